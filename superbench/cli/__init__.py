@@ -1,0 +1,38 @@
+"""The command line. Command modules import their work inside the command, which keeps `--help` quick."""
+
+import sys
+
+import typer
+
+from superbench import __version__
+from superbench.errors import InputError
+
+app = typer.Typer(
+    help="Benchmark superpixel methods: sweep, score, tabulate, plot and gate.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"superbench {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: bool = typer.Option(False, "--version", callback=_show_version, help="Show the version."),
+) -> None:
+    pass
+
+
+def main() -> None:
+    """Run the command line. Expected errors are one line and exit with status 2."""
+    try:
+        app()
+    except (InputError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2)

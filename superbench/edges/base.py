@@ -1,0 +1,33 @@
+"""What an edge detector is, and the form in which edges between pixels are held."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+# The (dy, dx) step from a pixel to its partner in each plane of a pair map: east, south, south-east, south-west.
+PAIR_STEPS = ((0, 1), (1, 0), (1, 1), (1, -1))
+
+
+@dataclass(frozen=True)
+class PairMap:
+    """The probability that an edge separates two neighbours: (4, H, W) float32, one plane per `PAIR_STEPS`.
+
+    Entries whose partner lies outside the image mean nothing.
+    """
+
+    probabilities: np.ndarray
+
+
+@dataclass(frozen=True)
+class Detector:
+    """`detect` maps an RGB uint8 image to (H, W) float32 strengths on 0–1.
+
+    A pair's probability is min(1, gain · s), where s blends the lower of its two strengths with the
+    higher one, which has the share `higher_share`. Both numbers are chosen on the validation split.
+    """
+
+    detect: Callable[[np.ndarray], np.ndarray]
+    gain: float
+    higher_share: float
+    trained_on: tuple[str, str] | None = None  # The data set and split behind its weights.

@@ -1,0 +1,18 @@
+"""The test of whether a pixel or block can leave its region without splitting it."""
+
+import numpy as np
+
+# The (dy, dx) of ring neighbour i, clockwise from north-west. The odd ones are the 4-neighbours.
+RING = ((-1, -1), (-1, 0), (-1, 1), (0, 1), (1, 1), (1, 0), (1, -1), (0, -1))
+
+
+def _stays_connected(pattern: int) -> bool:
+    same = [bool(pattern >> (i % 8) & 1) for i in range(10)]
+    sides = sum(same[i] for i in (1, 3, 5, 7))
+    links = sum(all(same[i : i + 3]) for i in (1, 3, 5, 7))
+    return sides - links == 1 or links == 4
+
+
+# Bit i of the index says that ring neighbour i has the centre's label. An entry is true if the centre
+# has such 4-neighbours and they are all linked through the ring, so a region's last pixel stays too.
+STAYS_CONNECTED = np.array([_stays_connected(pattern) for pattern in range(256)])
