@@ -1,0 +1,18 @@
+"""A plain grid, which ignores the image: the floor that every method should beat."""
+
+import numpy as np
+
+from superbench.kernels.seeds import cell_labels, grid_shape
+from superbench.methods.base import Method
+
+
+def _segment(image: np.ndarray, k: int) -> np.ndarray:
+    shape = image.shape[:2]
+    return cell_labels(shape, *grid_shape(shape, k))
+
+
+METHOD = Method(
+    title="Grid",
+    citation="No paper: equal, nearly square cells that ignore the image",
+    segment=_segment,
+)

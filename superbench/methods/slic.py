@@ -1,0 +1,68 @@
+"""SLIC: k-means on colour and position, with each centre searching a window around itself."""
+
+import numpy as np
+
+from superbench.kernels.colour import lab_planes
+from superbench.kernels.connectivity import absorb_small
+from superbench.kernels.jit import kernel
+from superbench.kernels.seeds import grid_step, slic_seeds
+from superbench.kernels.strips import assign, centres_at, from_strips, search_windows, to_strips
+from superbench.methods.base import Method, Parameter, Regularity
+
+
+@kernel
+def _transfer_changed(strips: np.ndarray, labels: np.ndarray, counted: np.ndarray, sums: np.ndarray) -> None:
+    """Bring each cluster's sums and size up to date. Few labels change after the first rounds."""
+    for strip in range(labels.shape[0]):
+        for place in range(labels.shape[1]):
+            new, old = labels[strip, place], counted[strip, place]
+            if new == old:
+                continue
+            counted[strip, place] = new
+            for feature in range(6):
+                value = strips[feature, strip, place] if feature < 5 else 1.0
+                sums[new, feature] += value
+                sums[old, feature] -= value
+
+
+def cluster(lab: np.ndarray, step: int, compactness: float, iterations: int) -> np.ndarray:
+    """The k-means labels, before the clean-up. A pixel that no window ever covered has -1."""
+    shape = lab.shape[1:]
+    strips = to_strips(lab)
+    centres = centres_at(lab, slic_seeds(shape, step))
+    labels = np.full(strips.shape[1:], -1, np.int32)
+    counted, distances = labels.copy(), np.empty_like(strips[0])
+    sums = np.zeros((len(centres) + 1, 6))  # The spare last row is that of the label -1.
+    totals, sizes = sums[:-1, :5], sums[:-1, 5:]
+    for iteration in range(iterations):
+        if iteration:
+            _transfer_changed(strips, labels, counted, sums)
+            np.divide(totals, sizes, out=centres, where=sizes > 0)
+        windows = search_windows(centres, step, shape)
+        assign(strips, centres, windows, (compactness / step) ** 2, labels, distances)
+    return from_strips(labels, shape)
+
+
+def _segment(lab: np.ndarray, k: int, compactness: float, iterations: int) -> np.ndarray:
+    labels = cluster(lab, grid_step(lab.shape[1:], k), compactness, iterations)
+    return absorb_small(labels, labels.size // (4 * k))
+
+
+METHOD = Method(
+    title="SLIC",
+    citation="Achanta, Shaji, Smith, Lucchi, Fua and Süsstrunk, “SLIC superpixels compared to "
+    "state-of-the-art superpixel methods”, IEEE TPAMI 34(11), 2012",
+    prepare=lab_planes,
+    segment=_segment,
+    parameters={
+        "compactness": Parameter(
+            18.0,
+            "m: the Lab distance that counts as much as one grid step. The authors' default is 10.",
+            positive=True,
+        ),
+        "iterations": Parameter(10, "Rounds of k-means.", minimum=1, maximum=1000),
+    },
+    regularity=Regularity("compactness", 0.5),
+    differences="As in the authors' MATLAB release, seeds are not moved to the lowest gradient and the "
+    "number of rounds is fixed. A centre that loses all its pixels stays where it is.",
+)
