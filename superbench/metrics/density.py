@@ -1,0 +1,11 @@
+"""CD: the share of all pixels that lie on a superpixel boundary."""
+
+import numpy as np
+
+from superbench.metrics import Protocol
+from superbench.metrics.superpixels import Superpixels
+
+
+def score(superpixels: Superpixels, protocol: Protocol) -> float:
+    """Both sides of a boundary count, and the image frame does not."""
+    return int(np.count_nonzero(superpixels.boundary)) / superpixels.pixels

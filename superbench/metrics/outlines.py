@@ -1,0 +1,57 @@
+"""Perimeters and 8-connected pieces, from the way each superpixel's runs touch those in the row above."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from superbench.kernels.jit import kernel
+from superbench.kernels.unionfind import find
+
+u32 = np.uint32
+
+
+class Outlines(NamedTuple):
+    """Each superpixel's perimeter in pixel sides and as a contour, and the pieces of all of them together."""
+
+    sides: np.ndarray
+    perimeters: np.ndarray
+    pieces: int
+
+
+@kernel
+def _trace(
+    runs: np.ndarray, offsets: np.ndarray, parents: np.ndarray, sides: np.ndarray, corners: np.ndarray
+) -> int:
+    pieces = len(runs)
+    for label in range(sides.size):
+        first, stop = offsets[label], offsets[label + 1]
+        exposed = aligned = 0
+        candidate = first
+        for run in range(first, stop):
+            y, left, right = runs[run, 0], runs[run, 1], runs[run, 2]
+            exposed += 1 + right - left
+            root = parents[run] = np.int64(run)
+            while (runs[candidate, 0] < y - 1) | ((runs[candidate, 0] < y) & (runs[candidate, 2] < left)):
+                candidate = u32(candidate + 1)
+            above = candidate
+            while (runs[above, 0] < y) & (runs[above, 1] <= right):
+                exposed -= min(right, runs[above, 2]) - max(left, runs[above, 1])
+                aligned += (runs[above, 1] == left) + (runs[above, 2] == right)
+                other = find(parents, np.int64(above))
+                pieces -= other != root
+                parents[root] = other
+                root = other
+                above = u32(above + 1)
+        sides[label] = 2 * exposed
+        # A run has four corners, except where one of its ends continues straight into the next row.
+        corners[label] = 4 * np.int64(stop - first) - 2 * aligned
+    return pieces
+
+
+def trace_outlines(runs: np.ndarray, offsets: np.ndarray) -> Outlines:
+    """The outlines of runs that are laid out as in `Superpixels`."""
+    sides, corners = np.empty((2, offsets.size - 1), np.int64)
+    pieces = _trace(runs, offsets, np.empty(len(runs), np.int32), sides, corners)
+    # Marching squares cuts each corner, from two half sides to 1/√2. Four cuts are added back.
+    return Outlines(sides, sides - (1 - math.sqrt(0.5)) * (corners - 4), pieces)
