@@ -1,5 +1,7 @@
 """The Python functions that segment one image."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -7,13 +9,32 @@ from numpy.typing import ArrayLike
 
 from superbench.kernels.threads import using_threads
 from superbench.methods import get_method
-from superbench.methods.base import Parameter, check_k
+from superbench.methods.base import Method, Parameter, Setting, check_k
 from superbench.pixels import as_rgb8
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 _THREADS = Parameter(1, "Threads for one image.", minimum=1, maximum=1024)
+
+
+@contextmanager
+def _prepared(
+    image: ArrayLike,
+    name: str,
+    k: int,
+    m: float,
+    value_range: tuple[float, float] | None,
+    threads: int,
+    parameters: dict[str, Any],
+) -> Iterator[tuple[Method, Any, Setting]]:
+    """Check every argument, then run the method's first stage with the threads allowed."""
+    method = get_method(name)
+    setting = method.configure(m, **parameters)
+    rgb = as_rgb8(image, value_range)
+    check_k(k, rgb.shape[0] * rgb.shape[1])
+    with using_threads(_THREADS.checked("threads", threads)):
+        yield method, method.prepare(rgb, **setting.shared), setting
 
 
 def segment(
@@ -58,10 +79,29 @@ def segment(
     --------
     >>> labels = segment(skimage.data.astronaut(), "avfs", k=400, edges="prewitt")
     """
-    chosen = get_method(method)
-    setting = chosen.configure(m, **parameters)
-    rgb = as_rgb8(image, value_range)
-    k = check_k(k, rgb.shape[0] * rgb.shape[1])
-    with using_threads(_THREADS.checked("threads", threads)):
-        prepared = chosen.prepare(rgb, **setting.shared)
-        return chosen.labels(prepared, chosen.size_for(prepared, k, setting), setting)
+    with _prepared(image, method, k, m, value_range, threads, parameters) as (chosen, prepared, setting):
+        return chosen.labels(prepared, chosen.size_for(prepared, int(k), setting), setting)
+
+
+def memberships(
+    image: ArrayLike,
+    k: int = 400,
+    m: float = 1.0,
+    *,
+    value_range: tuple[float, float] | None = None,
+    threads: int = 1,
+    **parameters: Any,
+) -> "csr_array":
+    """AVFS's fuzzy partition U: how much each pixel belongs to each superpixel.
+
+    The arguments are those of `segment`, whose labels number the columns.
+
+    Returns
+    -------
+    Sparse (H·W, n) float32 array, with pixels in raster order. Each row sums to 1.
+    """
+    from superbench.kernels.admm import as_sparse
+    from superbench.methods.avfs import fuzzy_partition
+
+    with _prepared(image, "avfs", k, m, value_range, threads, parameters) as (_, prepared, setting):
+        return as_sparse(fuzzy_partition(prepared, int(k), **setting.own)[1])

@@ -1,0 +1,222 @@
+"""ETPS's optimiser (Yao et al., 2015): boundary blocks change superpixel while that lowers
+
+    E = Σ_k Σ_{p∈k} ‖f_p − μ_k‖² / (block area) + λ_b · (weighted length of all boundaries)
+
+where f holds the weighted position and any number of features. No move splits or empties a superpixel.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from superbench.kernels.blocks import AREA, FEATURES, POSITION, BlockGrid, Level, pyramid
+from superbench.kernels.jit import inline, kernel
+from superbench.kernels.simd import LANES, Lanes, load, pack, store, total, whole_lanes
+from superbench.kernels.topology import RING, STAYS_CONNECTED
+
+_OUTSIDE = -1
+_LEAST_GAIN = 0.01
+_VISITS_PER_BLOCK = 8  # Far above what convergence takes; it only bounds the loop.
+_PATTERN_LANES = (np.arange(256)[:, None] >> np.arange(LANES) & 1).astype(np.float32)
+
+_Ring = tuple[int, int, int, int, int, int, int, int]
+
+
+@dataclass(frozen=True)
+class Energy:
+    """The weights of ETPS's terms."""
+
+    position: float  # λ_pos, on squared distance in pixels.
+    boundary: float  # λ_b, for each pair of neighbours with different labels.
+    diagonals: bool = False  # Whether diagonal neighbours are pairs too.
+    # Factors on λ_b, laid out as `PairMap`'s planes. Only the level of single pixels uses them.
+    pair_weights: np.ndarray | None = None
+    # For each pixel by which a superpixel falls below a quarter of its starting size. None forbids that.
+    size: float | None = None
+
+
+@inline
+def _ring_labels(labels: np.ndarray, block: int, stride: int) -> _Ring:
+    above, below, at = block - stride, block + stride, np.uintp
+    return (
+        labels[at(above - 1)], labels[at(above)], labels[at(above + 1)], labels[at(block + 1)],
+        labels[at(below + 1)], labels[at(below)], labels[at(below - 1)], labels[at(block - 1)],
+    )  # fmt: skip
+
+
+@inline
+def _pattern(ring: _Ring, label: int) -> int:
+    """Which ring neighbours have the label, one bit each."""
+    bits = 0
+    for index in range(8):
+        bits |= int(ring[index] == label) << index
+    return bits
+
+
+@inline
+def _ring_weights(pairs: np.ndarray, block: int, stride: int) -> Lanes:
+    above, at = block - stride, np.uintp
+    east, south, south_east, south_west = 0, 1, 2, 3
+    return pack((
+        pairs[south_east, at(above - 1)], pairs[south, at(above)], pairs[south_west, at(above + 1)],
+        pairs[east, at(block)], pairs[south_east, at(block)], pairs[south, at(block)],
+        pairs[south_west, at(block)], pairs[east, at(block - 1)],
+    ))  # fmt: skip
+
+
+@kernel
+def _queue_boundary(labels: np.ndarray, stride: int, queue: np.ndarray, waiting: np.ndarray) -> int:
+    """Queue the blocks on a boundary. The frame is marked as waiting, so it is never queued."""
+    above, left, here = labels[:], labels[stride - 1 :], labels[stride:]
+    right, below, flags = labels[stride + 1 :], labels[2 * stride :], waiting[stride:]
+    for i in range(below.size):
+        differs = False
+        for other in (above[i], left[i], right[i], below[i]):
+            differs |= (other != here[i]) & (other != _OUTSIDE)
+        flags[i] = differs | (here[i] == _OUTSIDE)
+    count = 0
+    for i in range(below.size):
+        queue[np.uintp(count)] = stride + i
+        count += flags[i] & (here[i] != _OUTSIDE)
+    return count
+
+
+@kernel
+def _move_blocks(
+    labels: np.ndarray,
+    records: np.ndarray,
+    regions: tuple[np.ndarray, np.ndarray, np.ndarray],
+    weights: tuple[np.ndarray, np.ndarray, np.ndarray, float],
+    work: tuple[np.ndarray, np.ndarray, int],
+) -> None:
+    """Empty one level's queue, making the best move for each block."""
+    means, sizes, least_sizes = regions
+    lane_weights, ring_costs, pairs, size_weight = weights
+    queue, waiting, tail = work
+    stride, length, mean_length, at = records.shape[1], records.shape[2], means.shape[1], np.uintp
+    flat_records = records.reshape(-1)
+    wrap = queue.size - 1
+    rivals = np.empty(5, np.int32)
+    for head in range(_VISITS_PER_BLOCK * labels.size):
+        if head == tail:
+            break
+        block = queue[at(head & wrap)]
+        waiting[at(block)] = False
+        own, ring = labels[at(block)], _ring_labels(labels, block, stride)
+        own_pattern = _pattern(ring, own)
+        north, east, south, west = ring[1], ring[3], ring[5], ring[7]
+        # Branches here would be unpredictable, so the distinct other labels are listed without any.
+        count = 0
+        for rival, is_new in (
+            (north, True),
+            (east, east != north),
+            (south, (south != north) & (south != east)),
+            (west, (west != north) & (west != east) & (west != south)),
+        ):
+            rivals[at(count)] = rival
+            count += is_new & (rival != own) & (rival != _OUTSIDE)
+        count *= STAYS_CONNECTED[at(own_pattern)]
+        if count == 0:
+            continue
+
+        record = block * length
+        area = flat_records[at(record + AREA)]
+        remaining = sizes[at(own)] - area
+        costs = load(ring_costs, 0)
+        if pairs.size:
+            costs *= _ring_weights(pairs, block, stride)
+        # Taking a block from a cluster of n pixels lowers its sum of squares by a·n/(n − a)·‖f − μ‖²;
+        # adding it raises that sum by a·n/(n + a)·‖f − μ‖².
+        leaving = np.float32(area * sizes[at(own)] / remaining)
+        best, best_gain = own, _LEAST_GAIN + size_weight * max(least_sizes[at(own)] - remaining, 0.0)
+        for index in range(count):
+            rival = rivals[index]
+            joining = np.float32(area * sizes[at(rival)] / (sizes[at(rival)] + area))
+            shared = load(_PATTERN_LANES, _pattern(ring, rival) * LANES)
+            gains = costs * (shared - load(_PATTERN_LANES, own_pattern * LANES))
+            for lane in range(0, mean_length, LANES):
+                values = load(flat_records, record + lane)
+                old = values - load(means, own * mean_length + lane)
+                new = values - load(means, rival * mean_length + lane)
+                gains += (old * old * leaving - new * new * joining) * load(lane_weights, lane)
+            gain = total(gains)
+            best = rival if gain > best_gain else best
+            best_gain = max(gain, best_gain)
+        if best == own:
+            continue
+
+        labels[at(block)] = best
+        for label, change in ((own, -area), (best, area)):
+            sizes[at(label)] += change
+            step = change / sizes[at(label)]
+            for lane in range(0, mean_length, LANES):
+                mean = load(means, label * mean_length + lane)
+                store(
+                    means,
+                    label * mean_length + lane,
+                    mean + (load(flat_records, record + lane) - mean) * step,
+                )
+        for offset, label in ((0, own), (-stride, north), (-1, west), (1, east), (stride, south)):
+            due = (label != best) & (not waiting[at(block + offset)])
+            queue[at(tail & wrap)] = block + offset
+            waiting[at(block + offset)] |= due
+            tail += due
+
+
+def _region_statistics(level: Level, start: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each superpixel's mean record, padded to whole lanes, and its size."""
+    records = level.records[1:-1, 1:-1].reshape(start.size, -1)
+    sizes = np.bincount(start.ravel(), records[:, AREA])
+    means = np.zeros((len(sizes), whole_lanes(records.shape[1])), np.float32)
+    for column in range(POSITION, records.shape[1]):
+        means[:, column] = np.bincount(start.ravel(), records[:, column] * records[:, AREA]) / sizes
+    return means, sizes
+
+
+def _ring_costs(grid: BlockGrid, energy: Energy) -> np.ndarray:
+    """λ_b times the number of pixel pairs that a block shares with each ring neighbour."""
+    height, width = grid.mean_block
+    sides = [0 if dy and dx else width if dy else height for dy, dx in RING]
+    pairs = [3 * side - 2 if side else 1 for side in sides] if energy.diagonals else sides
+    return np.array(pairs, np.float32) * np.float32(energy.boundary)
+
+
+def _framed(array: np.ndarray, value: int) -> np.ndarray:
+    framed = np.full((*array.shape[:-2], array.shape[-2] + 2, array.shape[-1] + 2), value, array.dtype)
+    framed[..., 1:-1, 1:-1] = array
+    return framed
+
+
+def _split_blocks(labels: np.ndarray, grid: BlockGrid, finer: BlockGrid) -> np.ndarray:
+    """Framed labels on the finer grid."""
+    rows, columns = (np.concatenate([[1], np.diff(cuts), [1]]) for cuts in grid.first_children(finer))
+    return labels.repeat(columns, axis=1).repeat(rows, axis=0)
+
+
+def refine(
+    planes: np.ndarray, grid: BlockGrid, start: np.ndarray, energy: Energy, iterations: int = 1
+) -> np.ndarray:
+    """Refine a partition of `grid`'s blocks down to single pixels, and return the (H, W) int32 labels.
+
+    `planes` is (F, H, W) float32. `start` gives each block a label, and uses all of 0..n-1.
+    """
+    levels = pyramid(planes, grid)
+    means, sizes = _region_statistics(levels[0], start)
+    regions = (means, sizes, sizes / 4)
+    size_weight = 1e30 if energy.size is None else float(energy.size)
+    lane_weights = np.zeros(means.shape[1], np.float32)
+    lane_weights[POSITION:FEATURES] = energy.position
+    lane_weights[FEATURES : FEATURES + len(planes)] = 1
+    labels = _framed(start.astype(np.int32), _OUTSIDE)
+    for level in levels:
+        labels, grid = _split_blocks(labels, grid, level.grid), level.grid
+        pairs = np.empty((4, 0), np.float32)
+        if energy.pair_weights is not None and level is levels[-1]:
+            pairs = _framed(energy.pair_weights, 0).reshape(4, -1)
+        per_area = lane_weights / np.float32(np.prod(grid.mean_block))
+        weights = (per_area, _ring_costs(grid, energy), pairs, size_weight)
+        queue, waiting = np.empty(1 << labels.size.bit_length(), np.int32), np.ones(labels.size, np.bool_)
+        for _ in range(iterations):
+            count = _queue_boundary(labels.reshape(-1), labels.shape[1], queue, waiting)
+            _move_blocks(labels.reshape(-1), level.records, regions, weights, (queue, waiting, count))
+    return np.ascontiguousarray(labels[1:-1, 1:-1])

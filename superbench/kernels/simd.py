@@ -1,0 +1,179 @@
+"""A numba type for eight float32 values that are computed on at once.
+
+LLVM vectorises long, simple loops by itself. It does not vectorise a feature vector, and on rows as
+short as a superpixel's window its set-up and remainder loops cost more than the work. `Lanes` covers
+those cases. It supports + − * /, with another `Lanes` or a number, and comparisons, which give a mask
+for `where` and `any_lane`. LLVM maps it to AVX, SSE or NEON, whichever the machine has.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+LANES = 8
+LANE_INDEX = np.arange(LANES, dtype=np.float32)
+Lanes: TypeAlias = Any
+
+_FLOATS = ir.VectorType(ir.FloatType(), LANES)
+_INDICES = ir.VectorType(ir.IntType(32), LANES)
+
+
+class _VectorType(types.Type):
+    def __init__(self, name: str, llvm_type: ir.Type) -> None:
+        self.llvm_type = llvm_type
+        super().__init__(name)
+
+
+@register_model(_VectorType)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, numba_type: _VectorType) -> None:
+        super().__init__(manager, numba_type, numba_type.llvm_type)
+
+
+_lanes = _VectorType("Lanes", _FLOATS)
+_mask = _VectorType("LaneMask", ir.VectorType(ir.IntType(1), LANES))
+
+
+def _as_vector(context: Any, builder: Any, value: Any, kind: Any) -> Any:
+    """A vector as it is, and a number repeated in all lanes."""
+    if isinstance(kind, _VectorType):
+        return value
+    number = context.cast(builder, value, kind, types.float32)
+    first = builder.insert_element(_FLOATS(None), number, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, _INDICES(None))
+
+
+def _lowering(emit: Callable[..., Any]) -> Callable[..., Any]:
+    """Code generation for `emit(builder, *vectors)`."""
+
+    def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        typed = zip(arguments, signature.args, strict=True)
+        return emit(builder, *(_as_vector(context, builder, value, kind) for value, kind in typed))
+
+    return lower
+
+
+def _define(
+    function: Any, result: _VectorType, emit: Callable[..., Any], operand: _VectorType = _lanes
+) -> None:
+    """Teach numba a binary operator or built-in function."""
+    type_callable(function)(lambda context: lambda a, b: result if operand in (a, b) else None)
+    for kinds in ((operand, operand), (operand, types.Number), (types.Number, operand)):
+        lower_builtin(function, *kinds)(_lowering(emit))
+
+
+def _define_operators() -> None:
+    for name, code in (("add", "fadd"), ("sub", "fsub"), ("mul", "fmul"), ("truediv", "fdiv")):
+        for function in (getattr(operator, name), getattr(operator, f"i{name}")):
+            _define(function, _lanes, lambda to, a, b, code=code: getattr(to, code)(a, b, flags=["contract"]))
+    for function, sign in ((operator.lt, "<"), (operator.le, "<="), (operator.gt, ">"), (operator.ge, ">=")):
+        _define(function, _mask, lambda to, a, b, sign=sign: to.fcmp_ordered(sign, a, b))
+    _define(operator.and_, _mask, lambda to, a, b: to.and_(a, b), operand=_mask)
+
+
+_define_operators()
+
+
+def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    array = context.make_array(signature.args[0])(context, builder, arguments[0])
+    index = context.cast(builder, arguments[1], signature.args[1], types.intp)
+    if context.enable_boundscheck:
+        for end in (index, builder.add(index, index.type(LANES - 1))):
+            cgutils.do_boundscheck(context, builder, end, array.nitems)
+    return builder.bitcast(builder.gep(array.data, [index]), _FLOATS.as_pointer())
+
+
+def _is_plain_float32(array: Any) -> bool:
+    return isinstance(array, types.Array) and array.dtype == types.float32 and array.layout == "C"
+
+
+@intrinsic
+def load(typing: Any, array: Any, index: Any) -> Any:
+    """`array.flat[index : index + 8]` of a C-ordered float32 array."""
+
+    def emit(context: Any, builder: Any, *call: Any) -> Any:
+        return builder.load(_address(context, builder, *call), align=4, typ=_FLOATS)
+
+    return (_lanes(array, types.intp), emit) if _is_plain_float32(array) else None
+
+
+@intrinsic
+def store(typing: Any, array: Any, index: Any, value: Any) -> Any:
+    """`array.flat[index : index + 8] = value`."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        vector = _as_vector(context, builder, arguments[2], signature.args[2])
+        builder.store(vector, _address(context, builder, signature, arguments), align=4)
+
+    return (types.void(array, types.intp, value), emit) if _is_plain_float32(array) else None
+
+
+@intrinsic
+def repeat(typing: Any, number: Any) -> Any:
+    """The number in all lanes."""
+    return _lanes(number), _lowering(lambda builder, vector: vector)
+
+
+@intrinsic
+def pack(typing: Any, numbers: Any) -> Any:
+    """A tuple of eight float32 numbers as lanes."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        vector = _FLOATS(None)
+        for lane, number in enumerate(cgutils.unpack_tuple(builder, arguments[0])):
+            vector = builder.insert_element(vector, number, ir.IntType(32)(lane))
+        return vector
+
+    return _lanes(types.UniTuple(types.float32, LANES)), emit
+
+
+@intrinsic
+def where(typing: Any, mask: Any, chosen: Any, otherwise: Any) -> Any:
+    """`np.where`, lane by lane."""
+    return _lanes(_mask, chosen, otherwise), _lowering(lambda builder, *vectors: builder.select(*vectors))
+
+
+@intrinsic
+def any_lane(typing: Any, mask: Any) -> Any:
+    """Whether the mask holds in any lane."""
+    bits = ir.IntType(LANES)
+    return types.boolean(_mask), _lowering(
+        lambda to, mask: to.icmp_unsigned("!=", to.bitcast(mask, bits), bits(0))
+    )
+
+
+@intrinsic
+def square_root(typing: Any, value: Any) -> Any:
+    """The square root of each lane."""
+
+    def emit(builder: Any, vector: Any) -> Any:
+        kind = ir.FunctionType(_FLOATS, [_FLOATS])
+        return builder.call(
+            cgutils.get_or_insert_function(builder.module, kind, f"llvm.sqrt.v{LANES}f32"), [vector]
+        )
+
+    return _lanes(_lanes), _lowering(emit)
+
+
+@intrinsic
+def total(typing: Any, value: Any) -> Any:
+    """The sum of the lanes, added in a fixed order."""
+
+    def emit(builder: Any, vector: Any) -> Any:
+        for distance in (4, 2, 1):
+            partners = _INDICES([lane ^ distance for lane in range(LANES)])
+            vector = builder.fadd(vector, builder.shuffle_vector(vector, vector, partners))
+        return builder.extract_element(vector, ir.IntType(32)(0))
+
+    return types.float32(_lanes), _lowering(emit)
+
+
+def whole_lanes(count: int) -> int:
+    """`count`, rounded up to a multiple of the lane count."""
+    return -(-count // LANES) * LANES

@@ -1,0 +1,69 @@
+"""AVFS: fuzzy clustering whose anisotropic total variation smooths boundaries, except along image edges."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from superbench.edges import Edges, pair_probabilities
+from superbench.kernels.admm import Memberships, arg_max, solve, squared_pair_weights
+from superbench.kernels.colour import lab_planes
+from superbench.kernels.etps import Energy, refine
+from superbench.kernels.hexagons import hexagonal_start
+from superbench.kernels.strays import without_strays
+from superbench.methods.base import Method, Parameter, Regularity
+
+
+class Prepared(NamedTuple):
+    planes: np.ndarray
+    pair_weights: np.ndarray
+
+
+def _prepare(image: np.ndarray, edges: Edges) -> Prepared:
+    return Prepared(lab_planes(image), squared_pair_weights(pair_probabilities(image, edges)))
+
+
+def fuzzy_partition(
+    prepared: Prepared, k: int, compactness: float, smoothness: float, **solver: Any
+) -> tuple[np.ndarray, Memberships]:
+    """The starting labels and the final memberships U."""
+    grid, cells = hexagonal_start(prepared.planes.shape[1:], k)
+    start = refine(prepared.planes, grid, cells, Energy(compactness / 2, smoothness, diagonals=True))
+    return start, solve(prepared.planes, prepared.pair_weights, start, m=compactness, **solver)
+
+
+def _segment(prepared: Prepared, k: int, **parameters: Any) -> np.ndarray:
+    start, memberships = fuzzy_partition(prepared, k, **parameters)
+    return without_strays(arg_max(memberships), start, prepared.planes)
+
+
+METHOD = Method(
+    title="AVFS",
+    citation="“Fuzzy Superpixel Segmentation with Anisotropic Total Variation Regularization”",
+    prepare=_prepare,
+    segment=_segment,
+    parameters={
+        "edges": Parameter("se", "The edges across which boundaries are not smoothed.", shared=True),
+        "compactness": Parameter(
+            1.0, "The paper's M: the weight of squared distance in pixels.", positive=True
+        ),
+        "alpha": Parameter(400.0, "α: the weight of total variation. Higher is smoother.", minimum=1e-3),
+        "rho": Parameter(10_000.0, "ρ: the ADMM penalty. Higher takes smaller steps.", minimum=1e-3),
+        "rounds": Parameter(5, "ADMM rounds. With 0 the result is the ETPS start.", maximum=1000),
+        "chambolle_steps": Parameter(
+            3, "Projection steps in each round. More are smoother.", minimum=1, maximum=1000
+        ),
+        "smoothness": Parameter(10.0, "λ_b of the ETPS start: the cost of a pair of unlike 8-neighbours."),
+        "margin": Parameter(
+            4,
+            "How many pixels a window may reach beyond the bounding box of its starting region. "
+            "A value as large as the image gives the paper's windows.",
+        ),
+    },
+    regularity=Regularity("compactness", 1),
+    differences="The paper leaves open the number of Chambolle steps and how a detector's output becomes a "
+    "pair probability. Windows are fixed at the start and cut to `margin`, and the gradient is 0 across "
+    "their edges. The start has exactly K cells, uses squared distances, counts each pair of 8-neighbours "
+    "once, and keeps every region above a quarter of its first size. Labels are the arg max of U, except "
+    "that each keeps only its largest 4-connected piece (the others join a neighbour across the faintest "
+    "border) and one that wins no pixel gets its starting region back, so the count is exactly K.",
+)
