@@ -1,0 +1,55 @@
+"""The columns of a row, the parts of a results folder, and the version of both."""
+
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from superbench.errors import InputError
+
+FORMAT = 1
+FORMAT_KEY = "superbench_format"
+RUNS_KEY = "superbench_runs"
+
+ROWS = "rows"
+JOURNALS = "journals"
+RUNS = "runs"
+LABELS = "labels"
+
+SCORES = ("n", "pieces", "UE", "ASA", "BR", "CO", "CD", "SRC", "EV")
+# What a row is a measurement of. A reader keeps one row for each combination.
+SLOT = ("dataset", "method", "params", "protocol", "degradation", "level", "k", "m", "image")
+
+_TEXT, _REAL = pa.string(), pa.float64()
+SCHEMA = pa.schema(
+    {
+        **dict.fromkeys(("dataset", "split", "image", "image_digest"), _TEXT),
+        **dict.fromkeys(("method", "params", "settings", "title", "identity"), _TEXT),
+        "k": pa.int64(),
+        "m": _REAL,
+        "native": _TEXT,
+        "native_value": _REAL,
+        "degradation": _TEXT,
+        "level": _REAL,
+        "protocol": _TEXT,
+        "protocol_version": pa.int64(),
+        "scoring_digest": _TEXT,
+        **dict.fromkeys((*SCORES, "seconds", "cpu_seconds"), _REAL),
+        **dict.fromkeys(("status", "error"), _TEXT),
+        **dict.fromkeys(("oracle", "seen_in_training"), pa.bool_()),
+        "run": _TEXT,
+    },
+    metadata={FORMAT_KEY: str(FORMAT)},
+)
+
+Row = dict[str, Any]
+
+
+def check_format(version: int | bytes | None, path: Path) -> None:
+    """Refuse a file that is not ours, or that a later release wrote."""
+    if version is None:
+        raise InputError(f"{path} does not hold superbench results")
+    if int(version) > FORMAT:
+        raise InputError(
+            f"{path} is in results format {int(version)}; this superbench reads up to {FORMAT}. Upgrade it"
+        )

@@ -1,0 +1,54 @@
+"""Saves results as one small file that is fit to commit and to share."""
+
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from superbench.files.atomic import writing
+from superbench.store.layout import FORMAT, FORMAT_KEY, RUNS_KEY, SCHEMA
+
+_ADDRESS = re.compile(r"\b[a-z]+://[^\s'\"]+")
+# The folders of an absolute path, on POSIX or Windows. Their names may hold spaces.
+_FOLDERS = re.compile(
+    r"(?<![\w.)\]])(?:[A-Za-z]:|~)?[/\\]+(?:[^\s/\\'\"]+(?: [^\s/\\'\"-][^\s/\\'\"]*)*[/\\]+)*(?=\S)"
+)
+_MEASURED = ["UE", "ASA", "BR", "CO", "CD", "SRC", "EV", "seconds", "cpu_seconds"]
+
+
+def save_snapshot(frame: pd.DataFrame, runs: list[dict[str, Any]], path: str | Path) -> None:
+    """Write the rows, with exact scores, and the records of their runs, without folders or host names."""
+    used = set(frame["run"])
+    records = _anonymous([run for run in runs if run["id"] in used])
+    rows = frame[SCHEMA.names].assign(error=frame["error"].map(_anonymous))
+    table = pa.Table.from_pandas(rows, SCHEMA, preserve_index=False)
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    with (
+        writing(Path(path)) as temporary,
+        pq.ParquetWriter(
+            temporary,
+            SCHEMA,
+            compression="zstd",
+            compression_level=15,
+            use_dictionary=[name for name in SCHEMA.names if name not in _MEASURED],
+            use_byte_stream_split=_MEASURED,
+            write_statistics=False,
+            store_schema=False,
+        ) as writer,
+    ):
+        writer.write_table(table)
+        writer.add_key_value_metadata({FORMAT_KEY: str(FORMAT), RUNS_KEY: json.dumps(records)})
+
+
+def _anonymous(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {_anonymous(key): _anonymous(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_anonymous(item) for item in value]
+    if isinstance(value, str):
+        return _FOLDERS.sub("", _ADDRESS.sub("ADDRESS", value))
+    return value
