@@ -1,0 +1,41 @@
+"""scikit-image's SLIC, with the library's own defaults."""
+
+from typing import Any
+
+import numpy as np
+from skimage.segmentation import slic
+
+from superbench.methods.base import Method, Parameter, Regularity
+
+SLIC_OPTIONS = {
+    "iterations": Parameter(10, "Rounds of k-means.", minimum=1, maximum=1000),
+    "sigma": Parameter(0.0, "The Gaussian blur applied first, in pixels.", maximum=100),
+    "min_size_factor": Parameter(
+        0.5, "Pieces below this share of the mean size are absorbed. The authors' SLIC uses 0.25.", maximum=1
+    ),
+}
+
+
+def run_slic(image: np.ndarray, k: int, iterations: int, **options: Any) -> np.ndarray:
+    """`skimage.segmentation.slic` on an RGB image."""
+    return slic(
+        image, k, max_num_iter=iterations, convert2lab=True, channel_axis=-1, start_label=0, **options
+    )
+
+
+METHOD = Method(
+    title="SLIC (scikit-image)",
+    citation="van der Walt et al., “scikit-image: image processing in Python”, PeerJ 2:e453, 2014, "
+    "after Achanta et al., IEEE TPAMI 34(11), 2012",
+    segment=run_slic,
+    parameters={
+        "compactness": Parameter(
+            10.0, "The Lab distance that counts as much as one grid step.", minimum=1e-6
+        ),
+        **SLIC_OPTIONS,
+    },
+    regularity=Regularity("compactness", 0.5),
+    differences="This is not the authors' SLIC. It stretches the image's contrast, starts from colourless "
+    "centres, searches a window twice as wide and absorbs pieces twice as large. So it often returns far "
+    "fewer superpixels than asked for, above all at low compactness.",
+)
