@@ -28,7 +28,8 @@ class Energy:
 
     position: float  # λ_pos, on squared distance in pixels.
     boundary: float  # λ_b, for each pair of neighbours with different labels.
-    diagonals: bool = False  # Whether diagonal neighbours are pairs too.
+    # ETPS counts pairs of pixels that are 4-neighbours. With this, pairs of blocks that are 8-neighbours.
+    diagonals: bool = False
     # Factors on λ_b, laid out as `PairMap`'s planes. Only the level of single pixels uses them.
     pair_weights: np.ndarray | None = None
     # For each pixel by which a superpixel falls below a quarter of its starting size. None forbids that.
@@ -174,11 +175,10 @@ def _region_statistics(level: Level, start: np.ndarray) -> tuple[np.ndarray, np.
 
 
 def _ring_costs(grid: BlockGrid, energy: Energy) -> np.ndarray:
-    """λ_b times the number of pixel pairs that a block shares with each ring neighbour."""
+    """What a boundary with each ring neighbour costs."""
     height, width = grid.mean_block
-    sides = [0 if dy and dx else width if dy else height for dy, dx in RING]
-    pairs = [3 * side - 2 if side else 1 for side in sides] if energy.diagonals else sides
-    return np.array(pairs, np.float32) * np.float32(energy.boundary)
+    lengths = [1 if energy.diagonals else 0 if dy and dx else width if dy else height for dy, dx in RING]
+    return np.array(lengths, np.float32) * np.float32(energy.boundary)
 
 
 def _framed(array: np.ndarray, value: int) -> np.ndarray:

@@ -54,7 +54,7 @@ METHOD = Method(
         ),
         "smoothness": Parameter(10.0, "λ_b of the ETPS start: the cost of a pair of unlike 8-neighbours."),
         "margin": Parameter(
-            4,
+            3,
             "How many pixels a window may reach beyond the bounding box of its starting region. "
             "A value as large as the image gives the paper's windows.",
         ),
