@@ -1,0 +1,40 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  ci:
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - name: Install LaTeX for the table test
+        run: sudo apt-get update && sudo apt-get install -y --no-install-recommends texlive-latex-base texlive-latex-recommended
+      - uses: actions/cache/restore@v4
+        id: data
+        with:
+          path: ~/superbench-data
+          key: data-${{ hashFiles('datasets.toml', 'superbench/datasets/**') }}
+      # Both hosts have outages. Without the data, the tests that need it skip.
+      - name: Fetch the data sets
+        id: fetch
+        if: steps.data.outputs.cache-hit != 'true'
+        continue-on-error: true
+        run: |
+          pip install .
+          for name in bsds500 bsds500-ucm sbd; do SUPERBENCH_DATA=~/superbench-data superbench data fetch "$name"; done
+      - uses: actions/cache/save@v4
+        if: steps.fetch.outcome == 'success'
+        with:
+          path: ~/superbench-data
+          key: ${{ steps.data.outputs.cache-primary-key }}
+      - run: SUPERBENCH_DATA=~/superbench-data bash .ci/run
