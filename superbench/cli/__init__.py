@@ -5,6 +5,10 @@ import sys
 import typer
 
 from superbench import __version__
+from superbench.cli.baseline import baseline
+from superbench.cli.check import check
+from superbench.cli.plot import plot
+from superbench.cli.table import table
 from superbench.errors import InputError
 
 app = typer.Typer(
@@ -14,6 +18,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.command()(table)
+app.command()(plot)
+app.command()(check)
+app.command()(baseline)
 
 
 def _show_version(wanted: bool) -> None:

@@ -1,0 +1,74 @@
+"""`superbench check`."""
+
+from collections import defaultdict
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from superbench.cli.sources import Sources, load, with_filters
+from superbench.errors import InputError
+
+if TYPE_CHECKING:
+    from superbench.report.gate import Verdict
+    from superbench.report.selection import Filters
+
+_NAMED_SETTINGS = 5
+
+
+@with_filters
+def check(
+    sources: Sources,
+    filters: "Filters",
+    baseline: Annotated[
+        str,
+        typer.Option(metavar="PATH", help="Another results folder, or a file from `superbench baseline`."),
+    ],
+    tolerance: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME=VALUE", help="How far a mean may worsen, such as BR=0.005; n=0.05 is ±5 %."
+        ),
+    ] = None,
+) -> None:
+    """Compare results with a baseline. Exit status: 0 holds, 1 regressed, 2 could not compare."""
+    from superbench.report.gate import compare, overall, parse_tolerances
+    from superbench.store.reading import locate
+
+    tolerances = parse_tolerances(tolerance or [])
+    if filters.common_images:
+        raise InputError("check takes no --common-images: it would hide missing and failed rows")
+    if any(locate(source).samefile(locate(baseline)) for source in sources):
+        raise InputError(f"{baseline} is both the results and the baseline, so nothing could fail")
+    results, expected = load(sources, filters)[0], load([baseline], filters)[0]
+    verdicts = compare(results, expected, tolerances)
+    for line in (*results.attrs["notes"], *_findings(verdicts), _summary(verdicts)):
+        typer.echo(line)
+    raise typer.Exit(overall(verdicts))
+
+
+def _findings(verdicts: list["Verdict"]) -> list[str]:
+    lines, unjudged = [], defaultdict(list)
+    for verdict in verdicts:
+        if verdict.problem:
+            unjudged[verdict.problem].append(verdict.setting)
+        if verdict.changes:
+            lines.append(f"{'REGRESSED' if verdict.outcome else 'Improved'}: {verdict.setting}")
+        for change in verdict.changes:
+            judgement = "changed" if change.column == "n" else "worse" if change.is_regression else "better"
+            lines.append(
+                f"  {change.column:<3} {change.before:.4f} -> {change.after:.4f}  {judgement} by "
+                f"{abs(change.after - change.before):.4f} (tolerance {change.allowed:.4g})"
+            )
+    for problem, settings in unjudged.items():
+        lines += [f"NOT COMPARED: {problem}", *(f"  {setting}" for setting in settings[:_NAMED_SETTINGS])]
+        if len(settings) > _NAMED_SETTINGS:
+            lines.append(f"  and {len(settings) - _NAMED_SETTINGS} more")
+    return lines
+
+
+def _summary(verdicts: list["Verdict"]) -> str:
+    from superbench.report.gate import Outcome, overall
+
+    held, regressed, unjudged = (sum(verdict.outcome is kind for verdict in verdicts) for kind in Outcome)
+    headline = ("The baseline holds", "Regressed", "Could not compare")[overall(verdicts)]
+    return f"{headline}. Settings: {held} hold, {regressed} regressed, {unjudged} not compared."

@@ -1,0 +1,139 @@
+"""What the commands that read results share: their sources, their filters and where they write."""
+
+import inspect
+from collections.abc import Callable
+from functools import wraps
+from itertools import product
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from superbench.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from superbench.report.selection import Filters, Run
+
+Sources = Annotated[
+    list[str],
+    typer.Argument(
+        metavar="RESULTS...", help="Results folders, saved baselines or names of published results."
+    ),
+]
+Command = Callable[..., None]
+
+
+def _repeatable(name: str, metavar: str, text: str) -> Any:
+    return typer.Option(name, metavar=metavar, help=text)
+
+
+def _read_filters(
+    *,
+    dataset: Annotated[list[str] | None, _repeatable("--dataset", "NAME", "Only this data set.")] = None,
+    split: Annotated[list[str] | None, _repeatable("--split", "NAME", "Only images of this split.")] = None,
+    protocol: Annotated[list[str] | None, _repeatable("--protocol", "NAME", "Only this protocol.")] = None,
+    degradation: Annotated[
+        list[str] | None, _repeatable("--degradation", "NAME", "Only none, gaussian, salt-pepper or blur.")
+    ] = None,
+    method: Annotated[
+        list[str] | None,
+        _repeatable(
+            "--method", "NAME", "Only this method: avfs (all variants), avfs:edges=ucm, or avfs: (defaults)."
+        ),
+    ] = None,
+    k: Annotated[list[str] | None, _repeatable("--k", "LIST", "Only these K, such as 400,1200.")] = None,
+    m: Annotated[list[str] | None, _repeatable("--m", "LIST", "Only these M, and methods without M.")] = None,
+    common_images: Annotated[
+        bool, typer.Option("--common-images", help="Only the images that every method and setting has.")
+    ] = False,
+) -> "Filters":
+    from superbench.report.selection import Filters
+
+    return Filters(
+        dataset=dataset or (),
+        split=[name for name in split or () if name != "all"],
+        protocol=protocol or (),
+        degradation=degradation or (),
+        method=[variant for text in method or () for variant in variants(text)],
+        k=_numbers(k, "--k"),
+        m=_numbers(m, "--m"),
+        common_images=common_images,
+    )
+
+
+def variants(text: str) -> list[str]:
+    """What a method with parameters, typed as for `run`, is called in results."""
+    from superbench.sweep.specs import format_parameters, parse_method
+
+    name, choices = parse_method(text)
+    if not choices:
+        return [name]
+    combinations = (dict(zip(choices, values, strict=True)) for values in product(*choices.values()))
+    return [f"{name}:{format_parameters(parameters)}" for parameters in combinations]
+
+
+def _numbers(texts: list[str] | None, option: str) -> list[Any]:
+    from superbench.sweep.specs import parse_values
+
+    values = [value for text in texts or () for value in parse_values(text, option)]
+    if words := [value for value in values if isinstance(value, str | bool)]:
+        raise InputError(f"{option} takes numbers, not {words[0]!r}")
+    return values
+
+
+def with_filters(command: Command) -> Command:
+    """Give a command the filter options, which reach it as its parameter `filters`."""
+    options = inspect.signature(_read_filters).parameters
+    own = [
+        parameter for name, parameter in inspect.signature(command).parameters.items() if name != "filters"
+    ]
+
+    @wraps(command)
+    def run(**given: Any) -> None:
+        filters = _read_filters(**{name: given.pop(name) for name in options})
+        command(filters=filters, **given)
+
+    parameters = [*own, *options.values()]
+    run.__dict__["__signature__"] = inspect.Signature(parameters)
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run
+
+
+def load(sources: list[str], filters: "Filters") -> tuple["pd.DataFrame", list["Run"]]:
+    """The rows that pass the filters, and the records of their runs."""
+    from superbench.report.selection import select, with_run_notes
+    from superbench.store import load_results, load_runs
+
+    runs = load_runs(*sources)
+    frame = select(with_run_notes(load_results(*sources), runs), filters)
+    used = set(frame["run"].unique())
+    return frame, [run for run in runs if run["id"] in used]
+
+
+def home(sources: list[str]) -> Path:
+    """Where output goes by default: the first results folder, or else the working directory."""
+    from superbench.store.reading import locate
+
+    return next((path for path in map(locate, sources) if path.is_dir()), Path())
+
+
+def output_file(out: Path | None, sources: list[str], name: str) -> Path:
+    """The file that `--out` stands for, which may be a folder, or left out."""
+    from superbench.store.reading import locate
+
+    path = out or home(sources)
+    if path.is_dir() or not (path.suffix or path.exists()):
+        path /= name
+    if path.exists() and any(path.samefile(locate(source)) for source in sources):
+        raise InputError(f"--out {out} would overwrite the results that it is made from")
+    return path
+
+
+def save_text(path: Path, text: str) -> None:
+    from superbench.files.atomic import writing
+
+    with writing(path) as temporary:
+        temporary.write_text(text, encoding="utf-8")
+    typer.echo(f"Wrote {path}", err=True)

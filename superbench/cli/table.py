@@ -1,0 +1,95 @@
+"""`superbench table`."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from superbench.cli.sources import Sources, load, output_file, save_text, variants, with_filters
+from superbench.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from superbench.report.selection import Filters, Run
+    from superbench.report.tables import Table
+
+
+class Format(StrEnum):
+    RICH = "rich"
+    MD = "md"
+    CSV = "csv"
+    LATEX = "latex"
+
+
+_SUFFIXES = {Format.MD: ".md", Format.CSV: ".csv", Format.LATEX: ".tex"}
+
+
+@with_filters
+def table(
+    sources: Sources,
+    filters: "Filters",
+    form: Annotated[
+        Format | None,
+        typer.Option(
+            "--format", case_sensitive=False, help="Default: what the suffix of --out says, or rich."
+        ),
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(help="A file or folder, or - for none. Default: the results folder.")
+    ] = None,
+    equal: Annotated[
+        str | None,
+        typer.Option(metavar="n|BR|CO[=LIST]", help="Interpolate to an equal obtained count, BR or CO."),
+    ] = None,
+    intervals: Annotated[bool, typer.Option("--intervals", help="Add 95 % intervals.")] = False,
+    against: Annotated[
+        str | None, typer.Option(metavar="METHOD", help="Add paired differences from this method.")
+    ] = None,
+    published: Annotated[bool, typer.Option("--published", help="Add the papers' figures.")] = False,
+    digits: Annotated[int, typer.Option(min=1, max=8, help="Decimal places.")] = 3,
+) -> None:
+    """Print the mean scores, a block for each K. Markdown, CSV and LaTeX are also saved."""
+    from superbench.report.blocks import Equal
+    from superbench.report.formats import WRITERS
+    from superbench.report.tables import TableOptions, build_tables
+
+    suffix = _suffix(form, out)
+    reference = ",".join(variants(against)) if against else None
+    options = TableOptions(Equal.parse(equal) if equal else None, intervals, reference, published, digits)
+    tables = build_tables(load(sources, filters)[0], options)
+    if suffix is None:
+        _print(tables)
+        return
+    text = WRITERS[suffix](tables)
+    if out != Path("-"):
+        save_text(output_file(out, sources, f"table{suffix}"), text)
+    typer.echo(text, nl=False)
+
+
+def show_table(frame: "pd.DataFrame", runs: list["Run"]) -> None:
+    """Print the default table of these rows."""
+    from superbench.report.selection import with_run_notes
+    from superbench.report.tables import TableOptions, build_tables
+
+    _print(build_tables(with_run_notes(frame, runs), TableOptions()))
+
+
+def _print(tables: list["Table"]) -> None:
+    from rich.console import Console
+
+    from superbench.report.terminal import print_tables
+
+    print_tables(tables, Console())
+
+
+def _suffix(form: Format | None, out: Path | None) -> str | None:
+    """The suffix of the format to write, or None for the terminal."""
+    if form in _SUFFIXES:
+        return _SUFFIXES[form]
+    if out is None or out == Path("-"):
+        return None
+    if form is None and out.suffix.lower() in _SUFFIXES.values():
+        return out.suffix.lower()
+    raise InputError(f"--out {out} needs --format md, csv or latex, or a name that ends in .md, .csv or .tex")

@@ -1,0 +1,140 @@
+"""Tables as Markdown, LaTeX and CSV."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from superbench.metrics import METRICS
+from superbench.report.escaping import latex, markdown, spreadsheet_csv
+from superbench.report.layout import Cell, Line, Panel, panels
+from superbench.report.papers import Published
+from superbench.report.scores import COLUMNS, INCOMPLETE, ORACLE, SEEN
+from superbench.report.tables import TIE_SYMBOL, Result, Table
+
+# A float cannot break across pages, so a longer table continues in another.
+_LINES_PER_FLOAT = 38
+
+
+def to_markdown(tables: list[Table]) -> str:
+    parts = []
+    for table in tables:
+        parts.append(f"### {markdown(table.title)}")
+        parts += ["\n".join(_markdown_panel(panel)) for panel in panels(table)]
+        parts.append("\n".join(f"- {markdown(note)}" for note in table.notes))
+    return "\n\n".join(parts) + "\n"
+
+
+def _markdown_panel(panel: Panel) -> Iterator[str]:
+    yield f"| {' | '.join(panel.headers)} |"
+    yield "|:--|" + "--:|" * (len(panel.headers) - 1)
+    for line in panel.lines:
+        label = markdown(line.label)
+        cells = (
+            (f"**{cell.text}**" if cell.bold else cell.text) + TIE_SYMBOL * cell.tied for cell in line.cells
+        )
+        yield f"| {f'&emsp;*{label}*' if line.detail else label} | {' | '.join(cells)} |"
+
+
+def to_latex(tables: list[Table]) -> str:
+    """Floats for a document that loads booktabs."""
+    floats = []
+    for table in tables:
+        pages = _pages(panels(table))
+        for number, page in enumerate(pages, 1):
+            caption = table.title + " (continued)" * (number > 1)
+            floats.append("\n".join(_latex_float(caption, page, table.notes if number == len(pages) else [])))
+    # LaTeX holds only so many floats that wait for a place.
+    between = "\n\\clearpage\n\n" if len(floats) > 8 else "\n\n"
+    return "% Needs \\usepackage{booktabs}.\n" + between.join(floats) + "\n"
+
+
+def _pages(sections: list[Panel]) -> list[list[Panel]]:
+    pages: list[list[Panel]] = [[]]
+    for panel in sections:
+        for start in range(0, len(panel.lines), _LINES_PER_FLOAT):
+            part = Panel(panel.headers, panel.lines[start : start + _LINES_PER_FLOAT])
+            if pages[-1] and sum(len(p.lines) + 2 for p in pages[-1]) + len(part.lines) > _LINES_PER_FLOAT:
+                pages.append([])
+            pages[-1].append(part)
+    return pages
+
+
+def _latex_float(caption: str, sections: list[Panel], notes: list[str]) -> Iterator[str]:
+    yield "\\begin{table}[htbp]\n\\centering\\footnotesize\\setlength{\\tabcolsep}{4pt}"
+    yield f"\\caption{{{latex(caption)}}}\\smallskip"
+    yield f"\\begin{{tabular}}{{l{'r' * (len(sections[0].headers) - 1)}}}"
+    for index, panel in enumerate(sections):
+        yield "\\midrule" if index else "\\toprule"
+        yield " & ".join(map(latex, panel.headers)) + " \\\\\n\\midrule"
+        yield from map(_latex_line, panel.lines)
+    yield "\\bottomrule\n\\end{tabular}"
+    if notes:
+        yield "\\par\\smallskip\\parbox{\\linewidth}{\\scriptsize"
+        yield "\n".join(map(latex, notes)) + "}"
+    yield "\\end{table}"
+
+
+def _latex_line(line: Line) -> str:
+    label = latex(line.label)
+    first = f"\\quad\\textit{{{label}}}" if line.detail else label
+    return " & ".join([first, *map(_latex_cell, line.cells)]) + " \\\\"
+
+
+def _latex_cell(cell: Cell) -> str:
+    text = latex(cell.text)
+    return (f"\\textbf{{{text}}}" if cell.bold else text) + "\\rlap{$^\\approx$}" * cell.tied
+
+
+def to_csv(tables: list[Table]) -> str:
+    """One line per row, with the numbers unrounded and everything that the marks and notes say of it."""
+    records = [
+        _record(table, section.heading, result) | _published(result, figure)
+        for table in tables
+        for section in table.sections
+        for result in section.results
+        for figure in result.published or [None]
+    ]
+    return spreadsheet_csv(pd.DataFrame(records).astype({"k": "Int64"}))
+
+
+def _record(table: Table, block: str, result: Result) -> dict[str, Any]:
+    row = result.row
+    return {
+        **table.condition._asdict(),
+        "block": block,
+        **row.variant._asdict(),
+        "k": row.k,
+        "m": row.m,
+        **dict(zip(COLUMNS, result.means, strict=True)),
+        "images": row.images,
+        "errors": row.errors,
+        "complete": INCOMPLETE not in row.marks,
+        "oracle": ORACLE in row.marks,
+        "seen_in_training": SEEN in row.marks,
+        **_per_metric("best", result.ranks),
+        **_per_metric("margin", result.margins),
+        **({"against": table.reference.spec} if table.reference else {}),
+        **_per_metric("delta", result.gaps),
+        **_per_metric("delta_margin", result.gap_margins),
+    }
+
+
+def _published(result: Result, figure: Published | None) -> dict[str, Any]:
+    if figure is None:
+        return {}
+    return {
+        "published_in": figure.source,
+        **_per_metric("published", figure.values),
+        "seconds_published": figure.values[COLUMNS.index("seconds")],
+        **_per_metric("minus_published", figure.difference(result.means)),
+    }
+
+
+def _per_metric(suffix: str, values: np.ndarray | None) -> dict[str, Any]:
+    return {} if values is None else {f"{name}_{suffix}": values[COLUMNS.index(name)] for name in METRICS}
+
+
+# By file suffix.
+WRITERS: dict[str, Callable[[list[Table]], str]] = {".md": to_markdown, ".tex": to_latex, ".csv": to_csv}

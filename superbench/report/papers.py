@@ -1,0 +1,101 @@
+"""The figures that the AVFS and PFS papers print, and the measured rows that they belong beside."""
+
+import csv
+import math
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from superbench.report.blocks import Block, Row
+from superbench.report.scores import COLUMNS
+from superbench.report.selection import Condition, names_variant
+
+_BR, _UE, _ASA = (COLUMNS.index(name) for name in ("BR", "UE", "ASA"))
+_ONE_MINUS_ASA = "AVFS Table 3"
+_CAVEATS = {
+    "AVFS Table 2": "In AVFS Table 2, AVFS ran at a smaller M than in Table 1, which the paper does not state; "
+    "SH is the variant on RGB; and DAL-HERS is a trained network, not the HERS that superbench runs.",
+    "AVFS Table 3": "In AVFS Table 3, UE equals 1 − ASA in every row, so its difference is taken from our 1 − ASA. "
+    "Its CO and SRC for SLIC are far below what the original SLIC scores; the cause is unknown.",
+    "PFS Table 1": "The PFS paper describes a 3 × 3 window for BR, but its figures fit the 5 × 5 window used here.",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Published:
+    """One printed row. `m` is "1" or "<1" where the paper tells that much, and `values` follows COLUMNS."""
+
+    source: str
+    images: int
+    k: int
+    name: str
+    method: str
+    m: str
+    values: np.ndarray
+
+    def could_be(self, row: Row) -> bool:
+        method, params, _ = row.variant
+        named = self.method == method.lower() or names_variant(self.method, method, params)
+        return named and {"1": row.m == 1, "<1": row.m < 1, "": True}[self.m]
+
+    def difference(self, measured: np.ndarray) -> np.ndarray:
+        """Measured minus published. Times are from other hardware, and get none."""
+        gaps = measured - self.values
+        if self.source == _ONE_MINUS_ASA:
+            gaps[_UE] = 1 - measured[_ASA] - self.values[_UE]
+        gaps[COLUMNS.index("seconds")] = np.nan
+        return gaps
+
+
+def published_for(condition: Condition) -> list[Published]:
+    """The printed rows for this data set and protocol."""
+    with Path(__file__).with_name("papers.csv").open(encoding="utf-8") as file:
+        records = list(csv.DictReader(file))
+    return [
+        Published(
+            source=record["source"],
+            images=int(record["images"]),
+            k=int(record["k"]),
+            name=record["name"],
+            method=record["method"],
+            m=record["m"],
+            values=np.array([float(record.get(column) or "nan") for column in COLUMNS]),
+        )
+        for record in records
+        if (record["dataset"], record["protocol"], "")
+        == (condition.dataset, condition.protocol, condition.degradation)
+    ]
+
+
+def place(block: Block, figures: list[Published]) -> dict[Published, int | None]:
+    """The row of the block for each figure at its K. None stands for a method of a matched table that was not run."""
+    places = {figure: _nearest(block, figure) for figure in figures if figure.k == block.rows[0].k}
+    matched = {figure.source for figure, row in places.items() if row is not None}
+    return {figure: row for figure, row in places.items() if figure.source in matched}
+
+
+def caveats(shown: list[Published], images: int) -> list[str]:
+    """What a reader must know about the figures that a table shows."""
+    if not shown:
+        return ["Neither paper prints figures for these methods at this data set, protocol, K and M."]
+    counts = {figure.source: figure.images for figure in shown}
+    return [
+        "Lines marked “published” are the papers' own figures, not measured here, and their times are from other "
+        "hardware. Where a paper leaves the setting open, its figure stands under our row of the nearest BR.",
+        *(_CAVEATS[source] for source in counts if source in _CAVEATS),
+        *(
+            f"{source} is over {count} images and our rows over {images}, so the differences are only a rough guide."
+            for source, count in counts.items()
+            if count != images
+        ),
+    ]
+
+
+def _nearest(block: Block, figure: Published) -> int | None:
+    def distance(index: int) -> tuple[float, float]:
+        gap = abs(block.estimate.values[index, _BR] - figure.values[_BR])
+        from_default = abs(math.log(block.rows[index].m))
+        return np.nan_to_num(gap, nan=math.inf), np.nan_to_num(from_default)
+
+    return min((i for i, row in enumerate(block.rows) if figure.could_be(row)), key=distance, default=None)

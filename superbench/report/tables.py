@@ -1,0 +1,163 @@
+"""Builds tables as plain numbers. `layout` turns them into text, and `formats` into files."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from superbench.errors import InputError
+from superbench.report.blocks import Block, Equal, Row, blocks_at, blocks_by_k
+from superbench.report.bootstrap import FEWEST_IMAGES, RESAMPLES
+from superbench.report.papers import Published, caveats, place, published_for
+from superbench.report.scores import Scores, Variant, by_variant, explain_marks, marks_of
+from superbench.report.selection import Condition, conditions
+from superbench.report.verdicts import TIE, differences, find_reference, rank
+
+TIE_SYMBOL = "≈"
+
+
+@dataclass(frozen=True)
+class TableOptions:
+    equal: Equal | None = None
+    intervals: bool = False
+    against: str | None = None
+    published: bool = False
+    digits: int = 3
+
+
+@dataclass
+class Result:
+    """One row's numbers. Each array follows COLUMNS, and is None unless it was asked for."""
+
+    row: Row
+    means: np.ndarray
+    ranks: np.ndarray
+    margins: np.ndarray | None = None
+    gaps: np.ndarray | None = None
+    gap_margins: np.ndarray | None = None
+    published: list[Published] = field(default_factory=list)
+
+
+@dataclass
+class Section:
+    """A block's results, and the published figures of methods that were not run."""
+
+    heading: str
+    results: list[Result]
+    only_published: list[Published] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Table:
+    """Everything measured under one condition."""
+
+    condition: Condition
+    title: str
+    images: int
+    columns: list[str]
+    sections: list[Section]
+    notes: list[str]
+    reference: Variant | None
+    digits: int
+    interpolated_m: bool
+
+
+def build_tables(frame: pd.DataFrame, options: TableOptions) -> list[Table]:
+    """A table for each data set, protocol and degradation in the rows."""
+    if options.equal and options.published:
+        raise InputError(
+            "--published cannot be combined with --equal: the papers' figures are at requested K"
+        )
+    scored = {condition: Scores(rows) for condition, rows in conditions(frame)}
+    variants = [variant for scores in scored.values() for variant in by_variant(scores.entries)]
+    reference = find_reference(list(dict.fromkeys(variants)), options.against) if options.against else None
+    notes = frame.attrs.get("notes", [])
+    return [_table(condition, scores, options, reference, notes) for condition, scores in scored.items()]
+
+
+def _table(
+    condition: Condition, scores: Scores, options: TableOptions, reference: Variant | None, general: list[str]
+) -> Table:
+    blocks = blocks_at(scores, options.equal) if options.equal else blocks_by_k(scores)
+    figures = published_for(condition) if options.published else []
+    sections = [_section(block, options.intervals, reference, figures) for block in blocks]
+    timed = scores.images_with("seconds") > 0
+    notes = [
+        f"{condition.conventions} n is the mean count obtained{', ms the mean time per image' * timed}.",
+        *_notes_on_statistics(sections, len(scores.images), options, reference),
+        *_notes_on_rows(scores),
+        *general,
+    ]
+    if options.published:
+        beside = [figure for section in sections for result in section.results for figure in result.published]
+        notes += caveats(beside, len(scores.images))
+    return Table(
+        condition=condition,
+        title=f"{condition.data}: {scores.extent}, {condition.scoring}",
+        images=len(scores.images),
+        columns=["n", *scores.metrics, *["seconds"] * timed],
+        sections=sections,
+        notes=notes,
+        reference=reference,
+        digits=options.digits,
+        interpolated_m=options.equal is not None and options.equal.column != "n",
+    )
+
+
+def _section(block: Block, intervals: bool, reference: Variant | None, figures: list[Published]) -> Section:
+    results = [Result(*parts) for parts in zip(block.rows, block.estimate.values, rank(block), strict=True)]
+    section = Section(block.heading, results)
+    if intervals:
+        for result, margins in zip(results, block.estimate.margins(), strict=True):
+            result.margins = margins
+    if reference:
+        gaps = differences(block, reference)
+        for result, values, margins in zip(results, gaps.values, gaps.margins(), strict=True):
+            result.gaps, result.gap_margins = values, margins
+    for figure, index in place(block, figures).items():
+        (section.only_published if index is None else results[index].published).append(figure)
+    return section
+
+
+def _notes_on_statistics(
+    sections: list[Section], images: int, options: TableOptions, reference: Variant | None
+) -> Iterator[str]:
+    if images < FEWEST_IMAGES:
+        yield (
+            f"Fewer than {FEWEST_IMAGES} images cannot tell a lead from noise: there are no intervals, "
+            f"and {TIE_SYMBOL} marks the best mean, not a win."
+        )
+    else:
+        tied = any(TIE in result.ranks for section in sections for result in section.results)
+        yield "Bold: best in its block, by a lead outside the noise (95 % paired bootstrap over images)." + (
+            f" Bold with {TIE_SYMBOL}: a tie, as these rows are within the noise of the best mean." * tied
+        )
+    if options.equal:
+        sweep = "K, linearly in log n" if options.equal.column == "n" else "M"
+        yield (
+            f"Rows are interpolated along {sweep}, to equal {options.equal.column}. "
+            "Dashes: the row's sweep does not reach that value, and nothing is extrapolated."
+        )
+    if options.intervals or reference:
+        yield f"± is half the 95 % interval of the line above, from {RESAMPLES} resamples of the images."
+    if reference:
+        yield (
+            f"Δ is the row minus {reference.label} at the nearest M, paired by image; "
+            f"{TIE_SYMBOL} marks a difference inside the noise."
+        )
+
+
+def _notes_on_rows(scores: Scores) -> Iterator[str]:
+    yield from explain_marks(marks_of(scores.entries))
+    total = len(scores.images)
+    for variant, entries in by_variant(scores.entries).items():
+        if (fewest := min(entry.images for entry in entries)) < total:
+            errors = sum(entry.errors for entry in entries)
+            failed = f" ({errors} error row{'s' * (errors > 1)})" if errors else ""
+            yield f"{variant.label} has a row over {fewest} of the {total} images{failed}."
+    for metric in scores.metrics:
+        if (defined := scores.images_with(metric)) < scores.images_with("n"):
+            yield f"{metric} is defined on {defined} of the {total} images."
+    if scores.images_with("n") and not scores.images_with("ASA"):
+        yield "There is no ground truth, so only the metrics that need none are shown."
