@@ -1,0 +1,50 @@
+"""Takes the files that a data set uses out of an archive. No member's name is ever used as a path."""
+
+import shutil
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from lzma import LZMAError
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+from superbench.datasets.layout import Layout
+from superbench.errors import InputError
+
+_MAX_MEMBER_BYTES = 2**30
+
+
+def unpack(archive: Path, layout: Layout, scratch: Path) -> list[tuple[str, Path]]:
+    """Copy the regular files that fit the layout to numbered files, and return their names and places."""
+    unpacked: list[tuple[str, Path]] = []
+    try:
+        for name, size, content in _regular_members(archive):
+            if not layout.match(name):
+                continue
+            if size > _MAX_MEMBER_BYTES:
+                raise InputError(f"its member {name} is above the limit of 1 GiB")
+            target = scratch / f"{len(unpacked)}{PurePosixPath(name).suffix}"
+            with target.open("wb") as file:
+                shutil.copyfileobj(content, file)
+            unpacked.append((name, target))
+    except (tarfile.TarError, zipfile.BadZipFile, zlib.error, LZMAError, EOFError) as error:
+        raise InputError(f"it is not a whole tar or zip archive ({error})") from error
+    return unpacked
+
+
+def _regular_members(archive: Path) -> Iterator[tuple[str, int, IO[bytes]]]:
+    with archive.open("rb") as file:
+        start = file.read(256)
+    if start.lstrip().lower().startswith((b"<!doctype", b"<html", b"<?xml")):
+        raise InputError("it is a web page, not an archive")
+    if start.startswith(b"PK\x03\x04"):
+        with zipfile.ZipFile(archive) as bundle:
+            for info in bundle.infolist():
+                with bundle.open(info) as zipped:
+                    yield info.filename, info.file_size, zipped
+    else:
+        with tarfile.open(archive, "r|*", bufsize=2**16) as tar:
+            for member in tar:
+                if member.isfile() and (content := tar.extractfile(member)):
+                    yield member.name, member.size, content

@@ -1,0 +1,64 @@
+"""A data set that is read in place, from a folder."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from superbench.datasets.base import Dataset, files_digest, with_value_range
+from superbench.datasets.catalogue import Entry
+from superbench.datasets.discovery import discover
+from superbench.datasets.layout import Layout, group_by_image
+from superbench.errors import InputError
+from superbench.files.images import image_shape, read_image
+from superbench.files.labels import read_label_maps
+from superbench.files.listing import bullets, visible_files
+from superbench.files.reading import reading
+
+
+class FolderSet(Dataset):
+    """The images of a folder, found by the entry's patterns or else by the usual layouts."""
+
+    def __init__(self, entry: Entry, source: str) -> None:
+        self._folder = Path(entry.path)
+        self._value_range = entry.value_range
+        with reading(self._folder):
+            files = visible_files(self._folder)
+            if entry.images:
+                named = ((path.relative_to(self._folder).as_posix(), path) for path in files)
+                self._items = group_by_image(Layout(entry.patterns).select(named))
+            else:
+                self._items = discover(self._folder, files)
+        super().__init__(entry.name, source, {key: item.split for key, item in self._items.items()})
+
+    def shape(self, image_id: str) -> tuple[int, int]:
+        return image_shape(self._items[image_id].main)
+
+    def annotators(self, image_id: str) -> int:
+        paths = self._items[image_id].truths
+        return sum(len(read_label_maps(path)) if path.suffix.lower() == ".mat" else 1 for path in paths)
+
+    def image(self, image_id: str) -> np.ndarray:
+        return read_image(self._items[image_id].main, self._value_range)
+
+    def truths(self, image_id: str) -> list[np.ndarray]:
+        return [truth for path in self._items[image_id].truths for truth in read_label_maps(path)]
+
+    def digest(self, image_id: str) -> str:
+        item = self._items[image_id]
+        return with_value_range(files_digest([item.main, *item.truths]), self._value_range)
+
+    def check(self) -> None:
+        """List every image with a bad header, and every annotation that is unreadable or misshapen."""
+        if faults := [fault for image_id in self._items for fault in self._faults(image_id)]:
+            raise InputError(f"{self._folder} has files that cannot be used:{bullets(faults)}")
+
+    def _faults(self, image_id: str) -> Iterator[str]:
+        try:
+            height, width = self.shape(image_id)
+            for path in self._items[image_id].truths:
+                for rows, columns in {truth.shape for truth in read_label_maps(path)} - {(height, width)}:
+                    hint = " (transposed?)" if (columns, rows) == (height, width) else ""
+                    yield f"{path}: is {columns} × {rows}, but its image is {width} × {height}{hint}"
+        except InputError as error:
+            yield str(error)
