@@ -1,0 +1,155 @@
+"""Dynamic and iterative spanning forest: grow minimax-path trees, keep the relevant seeds, and repeat."""
+
+import math
+
+import numpy as np
+
+from superbench.kernels.colour import lab_planes
+from superbench.kernels.growing import SETTLED, framed_records
+from superbench.kernels.heap import pack, pop, push, value_of
+from superbench.kernels.jit import inline, kernel
+from superbench.kernels.seeds import grid_seeds, grid_spacing
+from superbench.kernels.topology import RING
+from superbench.methods.base import Method, Parameter
+
+f32, u32 = np.float32, np.uint32
+
+
+@inline
+def _gradient(lab: np.ndarray, y: int, x: int) -> float:
+    total = 0.0
+    for dy, dx in RING:
+        if 0 <= y + dy < lab.shape[1] and 0 <= x + dx < lab.shape[2]:
+            for channel in range(3):
+                total += abs(lab[channel, y, x] - lab[channel, y + dy, x + dx]) * (
+                    0.5**0.5 if dy * dx else 1.0
+                )
+    return total
+
+
+@kernel
+def _move_to_least_gradient(lab: np.ndarray, seeds: np.ndarray) -> None:
+    for seed in range(len(seeds)):
+        y, x = seeds[seed, 0], seeds[seed, 1]
+        least = _gradient(lab, y, x)
+        for dy, dx in RING:
+            if 0 <= y + dy < lab.shape[1] and 0 <= x + dx < lab.shape[2]:
+                gradient = _gradient(lab, y + dy, x + dx)
+                if gradient < least:
+                    least, seeds[seed, 0], seeds[seed, 1] = gradient, y + dy, x + dx
+
+
+def _first_seeds(lab: np.ndarray, nominal: int, k: int) -> np.ndarray:
+    """At least K distinct seeds, as indices into the framed image."""
+    height, width = lab.shape[1:]
+    spacing = math.sqrt(grid_spacing((height, width), nominal) ** 2 + 0.5) + 0.5
+    ys, xs = (np.arange(min(int(spacing / 2), size // 2), size, int(spacing)) for size in (height, width))
+    seeds = grid_seeds(ys, xs)
+    _move_to_least_gradient(lab, seeds)
+    distinct = np.unique((seeds + 1) @ (width + 2, 1))
+    if len(distinct) >= k:
+        return distinct
+    return (grid_seeds(np.arange(height), np.arange(width)) + 1) @ (width + 2, 1)
+
+
+@kernel
+def _grow(
+    pixels: np.ndarray,
+    stride: int,
+    seeds: np.ndarray,
+    labels: np.ndarray,
+    sums: np.ndarray,
+    heap: np.ndarray,
+    level: np.ndarray,
+) -> None:
+    """Costs are squared. Offers at the current cost, the usual tie, wait first-in first-out in `level`."""
+    for seed in range(seeds.size):
+        labels[seeds[seed]], pixels[seeds[seed], 3], level[seed] = seed, 0, seeds[seed]
+    size, head, tail = 0, 0, seeds.size
+    while size or head < tail:
+        if head < tail:
+            pixel = u32(level[u32(head)])
+            head += 1
+        else:
+            pixel = u32(value_of(pop(heap, size)))
+            size, head, tail = size - 1, 0, 0
+        reached = pixels[pixel, 3]
+        if reached == SETTLED:
+            continue
+        pixels[pixel, 3] = SETTLED
+        tree = u32(labels[pixel])
+        for channel in range(3):
+            sums[tree, channel] += pixels[pixel, channel]
+        sums[tree, 3] += 1
+        share = 1 / sums[tree, 3]
+        lightness, a, b = f32(sums[tree, 0] * share), f32(sums[tree, 1] * share), f32(sums[tree, 2] * share)
+        for dy, dx in RING:
+            near = u32(pixel + dy * stride + dx)
+            cost = (
+                (pixels[near, 0] - lightness) ** 2 + (pixels[near, 1] - a) ** 2 + (pixels[near, 2] - b) ** 2
+            )
+            cost = max(cost, reached)
+            if cost < pixels[near, 3]:
+                pixels[near, 3], labels[near] = cost, tree
+                if cost == reached:
+                    level[u32(tail)] = near
+                    tail += 1
+                else:
+                    push(heap, size, pack(cost, near))
+                    size += 1
+
+
+@kernel
+def _least_contrasts(labels: np.ndarray, stride: int, means: np.ndarray, contrasts: np.ndarray) -> None:
+    """The squared colour distance from each tree to its most similar neighbour."""
+    for pixel in range(labels.size - stride - 1):
+        tree = labels[pixel]
+        for step in (1, stride - 1, stride, stride + 1):
+            other = labels[u32(pixel + step)]
+            if other != tree and min(tree, other) >= 0:
+                contrast = 0.0
+                for channel in range(3):
+                    contrast += (means[u32(tree), channel] - means[u32(other), channel]) ** 2
+                contrasts[u32(tree)] = min(contrasts[u32(tree)], contrast)
+                contrasts[u32(other)] = min(contrasts[u32(other)], contrast)
+
+
+def _most_relevant(labels: np.ndarray, sums: np.ndarray, keep: int) -> np.ndarray:
+    """The trees with the greatest area times contrast, in their old order."""
+    contrasts = np.full(len(sums), np.inf)
+    _least_contrasts(labels.reshape(-1), labels.shape[1], sums[:, :3] / sums[:, 3:], contrasts)
+    return np.sort(np.lexsort((sums[:, 3], sums[:, 3] * np.sqrt(contrasts)))[-keep:])
+
+
+def segment(lab: np.ndarray, k: int, seeds: int) -> np.ndarray:
+    nominal = min(max(seeds, 2 * k), lab[0].size)
+    roots = _first_seeds(lab, nominal, k)
+    pixels = framed_records(lab)
+    labels = np.full(pixels.shape[:2], -1, np.int32)
+    queues = np.empty(4 * labels.size, np.int64), np.empty(labels.size, np.int32)
+    allowed = float(nominal)
+    while True:
+        sums = np.zeros((len(roots), 4))
+        _grow(pixels.reshape(-1, 4), labels.shape[1], roots, labels.reshape(-1), sums, *queues)
+        if len(roots) == k:
+            return labels[1:-1, 1:-1]
+        allowed /= math.e
+        while allowed >= len(roots):
+            allowed /= math.e
+        roots = roots[_most_relevant(labels, sums, max(int(allowed), k))]
+        pixels[1:-1, 1:-1, 3] = np.inf
+
+
+METHOD = Method(
+    title="DISF",
+    citation="Belém, Guimarães and Falcão, “Superpixel segmentation using dynamic and iterative spanning "
+    "forest”, IEEE Signal Processing Letters, 2020",
+    prepare=lab_planes,
+    segment=segment,
+    parameters={
+        "seeds": Parameter(
+            8000, "The paper's N₀: the seeds to start from. Raised to 2K if lower.", minimum=1
+        ),
+    },
+    differences="Paths of equal cost are taken first-in first-out; the authors' program leaves ties to its heap.",
+)
