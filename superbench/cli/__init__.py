@@ -7,8 +7,14 @@ import typer
 from superbench import __version__
 from superbench.cli.baseline import baseline
 from superbench.cli.check import check
+from superbench.cli.data import data
+from superbench.cli.evaluate import evaluate
+from superbench.cli.methods import methods
 from superbench.cli.plot import plot
+from superbench.cli.run import run
+from superbench.cli.segment import segment
 from superbench.cli.table import table
+from superbench.cli.tune import tune
 from superbench.errors import InputError
 
 app = typer.Typer(
@@ -18,10 +24,16 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.command()(run)
+app.command()(evaluate)
+app.command()(tune)
 app.command()(table)
 app.command()(plot)
 app.command()(check)
 app.command()(baseline)
+app.command()(segment)
+app.command()(methods)
+app.add_typer(data, name="data")
 
 
 def _show_version(wanted: bool) -> None:

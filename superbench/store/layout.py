@@ -45,6 +45,11 @@ SCHEMA = pa.schema(
 Row = dict[str, Any]
 
 
+def is_results_folder(path: Path) -> bool:
+    """Whether any run has written here."""
+    return (path / RUNS).is_dir()
+
+
 def check_format(version: int | bytes | None, path: Path) -> None:
     """Refuse a file that is not ours, or that a later release wrote."""
     if version is None:

@@ -10,7 +10,16 @@ import pyarrow.parquet as pq
 
 from superbench.errors import InputError
 from superbench.store.journal import read_journal
-from superbench.store.layout import FORMAT_KEY, JOURNALS, ROWS, RUNS, RUNS_KEY, SCHEMA, check_format
+from superbench.store.layout import (
+    FORMAT_KEY,
+    JOURNALS,
+    ROWS,
+    RUNS,
+    RUNS_KEY,
+    SCHEMA,
+    check_format,
+    is_results_folder,
+)
 from superbench.store.newest import keep_newest
 
 _PUBLISHED = Path(__file__).parent.parent / "published"
@@ -46,7 +55,7 @@ def load_runs(*sources: str | Path) -> list[dict[str, Any]]:
 def locate(source: str | Path) -> Path:
     """The folder or file that a source stands for."""
     path = Path(source)
-    if path.is_file() or (path / RUNS).is_dir():
+    if path.is_file() or is_results_folder(path):
         return path
     published = {file.stem: file for file in sorted(_PUBLISHED.glob("*.parquet"))}
     if str(source) in published:

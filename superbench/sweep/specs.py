@@ -36,10 +36,11 @@ def parse_values(text: str, name: str) -> list[Any]:
 
 def format_parameters(parameters: Mapping[str, Any]) -> str:
     """The sorted `a=1:b=x` text that `parse_method` reads back."""
-    return ":".join(f"{name}={_format(value)}" for name, value in sorted(parameters.items()))
+    return ":".join(f"{name}={format_value(value)}" for name, value in sorted(parameters.items()))
 
 
-def _format(value: Any) -> str:
+def format_value(value: Any) -> str:
+    """A value as it is typed: `true`, `2` for 2.0, and text as it is."""
     if isinstance(value, bool):
         return str(value).lower()
     return repr(value).removesuffix(".0") if isinstance(value, float) else str(value)

@@ -1,0 +1,80 @@
+"""The options and the ending that `run`, `evaluate` and `tune` share."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from superbench.cli.table import show_table
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from superbench.sweep.experiment import Execution
+    from superbench.sweep.tasks import Task
+
+
+def _option(metavar: str, text: str, *names: str) -> Any:
+    return typer.Option(*names, metavar=metavar, help=text)
+
+
+Datasets = Annotated[
+    list[str] | None, _option("NAME|DIR", "A name from `data list`, or a folder of images. Default: sample.")
+]
+Split = Annotated[str | None, _option("NAME", "train, val, test or all. Default: test.")]
+Limit = Annotated[int | None, _option("N", "Use only the first N images.")]
+Methods = Annotated[
+    list[str] | None,
+    _option(
+        "SPEC",
+        "A name from `methods`, FILE.py:FUNCTION or MODULE:FUNCTION, then any parameters to sweep, as in "
+        "slic:compactness=5,10. Repeatable.",
+    ),
+]
+Ks = Annotated[list[str] | None, _option("LIST", "Superpixel counts: 400,1200 or 100:1200:100.", "--k")]
+Ms = Annotated[list[str] | None, _option("LIST", "Factors on the weight of regularity: 0.1,1,10.", "--m")]
+Protocols = Annotated[list[str] | None, _option("LIST", "avfs, pfs or stutz. Default: avfs.")]
+Config = Annotated[Path | None, _option("FILE", "An experiment file. Other options override its keys.")]
+Out = Annotated[str | None, _option("DIR", "The results folder. Default: one under results/local.")]
+Jobs = Annotated[int | None, _option("N", "Worker processes. Default: one per core.")]
+Timeout = Annotated[float | None, _option("SECONDS", "The time limit for one label map. Default: 600.")]
+Scheduler = Annotated[str | None, _option("ADDRESS", "Send the work to this Dask scheduler.")]
+
+
+def compute(tasks: list["Task"], execution: "Execution", document: dict[str, Any]) -> "pd.DataFrame":
+    """The tasks' rows. Whatever stops the run, the user is told that finished rows are safe."""
+    from superbench.sweep.driver import execute
+    from superbench.sweep.progress import say
+
+    resume = f"Finished rows are kept in {execution.out}; repeat the command to go on."
+    try:
+        return execute(tasks, execution, document)
+    except KeyboardInterrupt:
+        say(f"Interrupted. {resume}")
+        raise typer.Exit(130) from None
+    except OSError as error:
+        raise OSError(f"{error}. {resume}") from error
+
+
+def show_results(rows: "pd.DataFrame", folder: Path) -> None:
+    """Print the table, then any failures."""
+    from superbench.store import load_runs
+
+    if (rows["status"] == "ok").any():
+        show_table(rows, load_runs(folder)[-1:])
+    exit_on_errors(rows)
+
+
+def exit_on_errors(rows: "pd.DataFrame") -> None:
+    """List the error rows by cause and exit with status 1, if there are any."""
+    from superbench.files.listing import bullets
+    from superbench.sweep.progress import say
+
+    failed = rows[rows["status"] != "ok"]
+    if len(failed):
+        causes = [
+            f"{group['method'].iloc[0]}, {len(group)} rows, as for {group['image'].iloc[0]}: {error}"
+            for (_, error), group in failed.groupby(["method", "error"])
+        ]
+        say(f"{len(failed)} of {len(rows)} rows failed, and the next run tries them again:{bullets(causes)}")
+        raise typer.Exit(1)

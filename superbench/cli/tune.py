@@ -1,0 +1,63 @@
+"""`superbench tune`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from superbench.cli import sweeping
+
+
+def tune(
+    objective: Annotated[
+        str,
+        typer.Option(metavar="TEXT", help="A metric, such as ASA, or one at a value of another: CO@BR=0.8."),
+    ],
+    dataset: Annotated[
+        str | None, typer.Option(metavar="NAME|DIR", help="A data set with a validation split.")
+    ] = None,
+    split: Annotated[str, typer.Option(metavar="NAME", help="val or train.")] = "val",
+    limit: sweeping.Limit = None,
+    method: sweeping.Methods = None,
+    k: sweeping.Ks = None,
+    m: sweeping.Ms = None,
+    protocol: Annotated[str | None, typer.Option(metavar="NAME", help="avfs, pfs or stutz.")] = None,
+    excess: Annotated[
+        float, typer.Option(min=0, metavar="SHARE", help="How far a setting's mean count may exceed K.")
+    ] = 0.1,
+    config: sweeping.Config = None,
+    out: sweeping.Out = None,
+    write: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The file to write. Default: tuned.toml in --out.")
+    ] = None,
+    jobs: sweeping.Jobs = None,
+    timeout: sweeping.Timeout = None,
+    scheduler: sweeping.Scheduler = None,
+) -> None:
+    """Choose parameters and M on the validation split, and write the experiment file for the test run.
+
+    Each method is tuned for each K. By default K is 400, and M runs from 0.01 to 100 in nine steps.
+
+    \b
+    superbench tune --dataset bsds500 --method avfs:edges=se,canny --objective CO@BR=0.8
+    """
+    from superbench.sweep.experiment import load_experiment
+    from superbench.sweep.planning import plan
+    from superbench.sweep.progress import say
+    from superbench.sweep.tuning import DEFAULTS, Objective, check_tunable, choose, write_experiment
+
+    goal = Objective.parse(objective)
+    options = {
+        **{"dataset": dataset, "split": split, "limit": limit, "methods": method, "k": k, "m": m},
+        **{"protocol": protocol, "out": out, "jobs": jobs, "timeout": timeout, "scheduler": scheduler},
+    }
+    experiment = load_experiment(config, options, DEFAULTS, suffix="-tuning")
+    file = write or experiment.execution.out / "tuned.toml"
+    sweep = check_tunable(experiment.sweeps, goal, file)
+    rows = sweeping.compute(plan([sweep]), experiment.execution, experiment.document)
+    sweeping.exit_on_errors(rows)
+    choices = choose(sweep, rows, goal, excess)
+    write_experiment(file, sweep, choices, goal)
+    for choice in choices:
+        typer.echo(choice.summary(goal))
+    say(f"For the test run: superbench run --config {file}")

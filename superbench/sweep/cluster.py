@@ -1,0 +1,113 @@
+"""The workers of a Dask cluster. Each runs its tasks in a sandbox, exactly as a local worker does."""
+
+import asyncio
+import pickle
+import secrets
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from superbench.errors import InputError
+from superbench.files.listing import bullets
+from superbench.sweep.performing import check_requirements
+from superbench.sweep.sandbox import Sandbox
+from superbench.sweep.supervising import Supervisor
+from superbench.sweep.tasks import Row, Task
+
+_CONNECT_SECONDS = 15
+
+# On a Dask worker: one for each run that uses it, so that an edited method is imported anew.
+_supervisors: dict[str, Supervisor] = {}
+
+
+class ClusterWorkers:
+    """`Workers` that return rows task by task. Dask gives a lost worker's tasks to the others."""
+
+    backlog = 4096  # Enough for the scheduler to see that a cluster should grow.
+
+    def __init__(
+        self, address: str, time_limit: float, tasks: list[Task], say: Callable[[str], None]
+    ) -> None:
+        self._client = _connect(address)
+        self._executor = self._client.get_executor(pure=False)
+        self._time_limit = time_limit
+        self._run = secrets.token_hex(8)
+        try:
+            if not self._client.nthreads():
+                say(f"Waiting for a worker to join {address}.")
+                self._client.wait_for_workers(1)
+            self._check_workers(tasks)
+        except BaseException:
+            self._client.close()
+            raise
+        self.count = sum(self._client.nthreads().values())
+
+    def submit(self, task: Task, save: Callable[[list[Row]], None]) -> Future[Any]:
+        # As bytes, which Dask does not search for futures.
+        return self._executor.submit(_perform, self._run, pickle.dumps(task), self._time_limit)
+
+    def unsaved_rows(self, task: Task, future: Future[Any]) -> list[Row]:
+        try:
+            return future.result()
+        except Exception as error:
+            if future.cancelled() or self._client.status != "running":
+                raise ConnectionError("the Dask scheduler was lost") from None
+            cause = f"the cluster could not run the task: {type(error).__name__}"
+            return [row for trial in task.trials for row in trial.failed(cause)]
+
+    def close(self) -> None:
+        if self._client.status == "running":
+            with suppress(OSError):
+                self._client.run(_stop, self._run, on_error="ignore")
+        self._client.close()
+
+    def _check_workers(self, tasks: list[Task]) -> None:
+        """Try each image, and each method's code, on every worker that has joined."""
+        probes = {}
+        for task in tasks:
+            for trial in task.trials:
+                for subject in ((task.source, task.image_id), (task.segmenter, trial.rows[0]["identity"])):
+                    if subject not in probes:
+                        probes[subject] = replace(task, trials=(trial,))
+        outcomes = self._client.run(_check, pickle.dumps([*probes.values()]), on_error="return")
+        if faults := [f"{worker}: {fault}" for worker, fault in outcomes.items() if fault]:
+            raise InputError(
+                f"these workers cannot run the sweep:{bullets(faults)}\nEach needs the same superbench "
+                "and its libraries, the data sets, and your methods and label maps at the same paths."
+            )
+
+
+def _connect(address: str) -> Any:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError(
+            '--scheduler needs Dask: run `pip install ".[dask]"` in the superbench folder'
+        ) from None
+    try:
+        return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
+
+
+async def _check(tasks: bytes) -> None:
+    """Asynchronous, or the worker would miss its heartbeats."""
+
+    def check(probes: list[Task]) -> None:
+        for folder in {probe.imports_from for probe in probes}:
+            with Sandbox() as sandbox:
+                list(sandbox.call(check_requirements, [one for one in probes if one.imports_from == folder]))
+
+    await asyncio.to_thread(lambda: check(pickle.loads(tasks)))
+
+
+def _perform(run: str, task: bytes, time_limit: float) -> list[Row]:
+    supervisor = _supervisors.setdefault(run, Supervisor(time_limit))
+    return [row for rows in supervisor.rows(pickle.loads(task)) for row in rows]
+
+
+def _stop(run: str) -> None:
+    if run in _supervisors:
+        _supervisors[run].stop()
