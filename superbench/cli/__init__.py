@@ -11,6 +11,7 @@ from superbench.cli.data import data
 from superbench.cli.evaluate import evaluate
 from superbench.cli.methods import methods
 from superbench.cli.plot import plot
+from superbench.cli.report import report
 from superbench.cli.run import run
 from superbench.cli.segment import segment
 from superbench.cli.table import table
@@ -29,6 +30,7 @@ app.command()(evaluate)
 app.command()(tune)
 app.command()(table)
 app.command()(plot)
+app.command()(report)
 app.command()(check)
 app.command()(baseline)
 app.command()(segment)

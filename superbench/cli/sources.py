@@ -103,20 +103,25 @@ def with_filters(command: Command) -> Command:
 
 def load(sources: list[str], filters: "Filters") -> tuple["pd.DataFrame", list["Run"]]:
     """The rows that pass the filters, and the records of their runs."""
-    from superbench.report.selection import select, with_run_notes
+    from superbench.report.selection import runs_behind, select, with_run_notes
     from superbench.store import load_results, load_runs
 
-    runs = load_runs(*sources)
-    frame = select(with_run_notes(load_results(*sources), runs), filters)
-    used = set(frame["run"].unique())
-    return frame, [run for run in runs if run["id"] in used]
+    everything = load_results(*sources)
+    frame = select(everything, filters)
+    runs = runs_behind(frame, everything, load_runs(*sources))
+    return with_run_notes(frame, runs), runs
+
+
+def folders(sources: list[str]) -> list[Path]:
+    """The sources that are results folders."""
+    from superbench.store.reading import locate
+
+    return [path for path in map(locate, sources) if path.is_dir()]
 
 
 def home(sources: list[str]) -> Path:
     """Where output goes by default: the first results folder, or else the working directory."""
-    from superbench.store.reading import locate
-
-    return next((path for path in map(locate, sources) if path.is_dir()), Path())
+    return next(iter(folders(sources)), Path())
 
 
 def output_file(out: Path | None, sources: list[str], name: str) -> Path:

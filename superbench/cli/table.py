@@ -69,11 +69,11 @@ def table(
 
 
 def show_table(frame: "pd.DataFrame", runs: list["Run"]) -> None:
-    """Print the default table of these rows."""
+    """Print the default table of the rows that the last of the runs asked for."""
     from superbench.report.selection import with_run_notes
     from superbench.report.tables import TableOptions, build_tables
 
-    _print(build_tables(with_run_notes(frame, runs), TableOptions()))
+    _print(build_tables(with_run_notes(frame, runs[-1:]), TableOptions()))
 
 
 def _print(tables: list["Table"]) -> None:

@@ -1,5 +1,6 @@
 """What each figure shows, as numbers. `figures` draws them with matplotlib, and `charts` for the report."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -16,7 +17,6 @@ from superbench.report.scores import (
     by_k,
     by_variant,
     explain_marks,
-    heading,
     marked,
     marks_of,
 )
@@ -25,16 +25,16 @@ from superbench.report.styles import Style, assign_styles
 
 _REGULARITY = ("CO", "CD", "SRC")
 _LEVELS = {
-    "gaussian": "Gaussian noise level",
-    "salt-pepper": "Salt-and-pepper noise level",
-    "blur": "Blur level",
+    "gaussian": "Noise σ, on 0–1",
+    "salt-pepper": "Share of salt and pepper",
+    "blur": "Blur σ, in pixels",
 }
 _AXES = {"n": "Superpixels obtained", "seconds": "Seconds per image"}
 
 
 @dataclass(frozen=True)
 class Curve:
-    """A variant's points, in the order in which they are joined. Each maps k, m, level and COLUMNS to numbers."""
+    """A variant's points, in the order of their line. Each maps k, m, level and COLUMNS to numbers."""
 
     variant: Variant
     label: str
@@ -56,9 +56,17 @@ class Figure:
 
     def axis_label(self, column: str) -> str:
         if column in METRICS:
-            return f"{METRICS[column].title}, {heading(column)}"
+            # An arrow would point sideways on a vertical axis.
+            return f"{column} ({'higher' if METRICS[column].higher_is_better else 'lower'} is better)"
         degradation = self.condition.degradation
         return _LEVELS.get(degradation, degradation) if column == "level" else _AXES[column]
+
+    def is_logarithmic(self, column: str) -> bool:
+        """Times are, when they span more than a factor of ten."""
+        values = [
+            point[column] for curve in self.curves for point in curve.points if not math.isnan(point[column])
+        ]
+        return column == "seconds" and max(values, default=0) > 10 * min(values, default=0) > 0
 
     def panels(self) -> list["Figure"]:
         """Each panel as a figure of its own."""
@@ -72,7 +80,7 @@ class Figure:
 
 
 def build_figures(frame: pd.DataFrame) -> list[Figure]:
-    """Every figure that the rows can fill. A degradation at several levels gives curves over the level only."""
+    """Every figure that the rows can fill. A degradation with several levels is drawn over its level only."""
     groups = dict(conditions(frame))
     scored = {condition: Scores(rows) for condition, rows in groups.items()}
     styles = assign_styles(entry.variant for scores in scored.values() for entry in scores.entries)

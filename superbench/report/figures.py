@@ -9,7 +9,7 @@ import matplotlib
 import matplotlib.figure
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
-from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
+from matplotlib.ticker import NullFormatter, StrMethodFormatter
 from PIL import Image
 
 from superbench.files.atomic import writing
@@ -96,9 +96,8 @@ def _draw_panel(axes: Axes, figure: Figure, y: str) -> list[Line2D]:
     lines = [
         _draw_curve(axes, curve, figure.x, y, 3 - index / 1000) for index, curve in enumerate(figure.curves)
     ]
-    if y == "seconds" and axes.dataLim.ymax > 10 * axes.dataLim.ymin > 0:
+    if figure.is_logarithmic(y):
         axes.set_yscale("log")
-        axes.yaxis.set_major_locator(LogLocator())
         axes.yaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
         axes.yaxis.set_minor_formatter(NullFormatter())
     return lines

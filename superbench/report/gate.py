@@ -66,8 +66,8 @@ def parse_tolerances(texts: list[str]) -> dict[str, float]:
         number = pd.to_numeric(value, errors="coerce")
         if name.strip().lower() not in names or not 0 <= number < 1:
             raise InputError(
-                f"--tolerance takes NAME=VALUE, with one of {', '.join(TOLERANCES)} and a value from 0 to below 1 "
-                f"(for n, a share of the count), not {text!r}"
+                f"--tolerance takes NAME=VALUE, with one of {', '.join(TOLERANCES)} and a value from 0 to "
+                f"below 1 (for n, a share of the count), not {text!r}"
             )
         tolerances[names[name.strip().lower()]] = float(number)
     return tolerances

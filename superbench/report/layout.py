@@ -55,7 +55,7 @@ def _lines(table: Table, section: Section, has_m: bool) -> Iterator[Line]:
             if any(cell.text for cell in cells):
                 yield Line(label, [Cell()] * has_m + cells, detail=True)
     for figure in section.only_published:
-        yield Line(f"{figure.name}, published", [Cell()] * has_m + _printed(table, figure))
+        yield Line(f"{figure.name}, published {figure.table}", [Cell()] * has_m + _printed(table, figure))
 
 
 def _means(table: Table, result: Result) -> list[Cell]:
@@ -75,7 +75,7 @@ def _details(table: Table, result: Result) -> Iterator[tuple[str, list[Cell]]]:
         yield "Δ", _small(table, result.gaps, inside=~(np.abs(result.gaps) > result.gap_margins + 1e-12))
         yield "95 % of Δ", _small(table, result.gap_margins, "±")
     for figure in result.published:
-        yield f"published, {figure.source}", _printed(table, figure)
+        yield f"published {figure.table}", _printed(table, figure)
         yield "difference", _small(table, figure.difference(result.means))
 
 

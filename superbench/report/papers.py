@@ -14,11 +14,15 @@ from superbench.report.selection import Condition, names_variant
 _BR, _UE, _ASA = (COLUMNS.index(name) for name in ("BR", "UE", "ASA"))
 _ONE_MINUS_ASA = "AVFS Table 3"
 _CAVEATS = {
-    "AVFS Table 2": "In AVFS Table 2, AVFS ran at a smaller M than in Table 1, which the paper does not state; "
-    "SH is the variant on RGB; and DAL-HERS is a trained network, not the HERS that superbench runs.",
-    "AVFS Table 3": "In AVFS Table 3, UE equals 1 − ASA in every row, so its difference is taken from our 1 − ASA. "
-    "Its CO and SRC for SLIC are far below what the original SLIC scores; the cause is unknown.",
-    "PFS Table 1": "The PFS paper describes a 3 × 3 window for BR, but its figures fit the 5 × 5 window used here.",
+    "AVFS Table 2": (
+        "In T2, AVFS ran at a smaller M than in T1, which the paper does not state; SH is the RGB variant; "
+        "and DAL-HERS is a trained network, not the HERS that superbench runs."
+    ),
+    "AVFS Table 3": (
+        "In T3, UE equals 1 − ASA in every row, so its difference is taken from our 1 − ASA. Its CO and SRC "
+        "for SLIC are far below what the original SLIC scores; the cause is unknown."
+    ),
+    "PFS Table 1": "The paper describes a 3 × 3 window for BR, but its figures fit the 5 × 5 one used here.",
 }
 
 
@@ -33,6 +37,11 @@ class Published:
     method: str
     m: str
     values: np.ndarray
+
+    @property
+    def table(self) -> str:
+        """Such as T1. A protocol belongs to one paper, so this is unique within a table of ours."""
+        return f"T{self.source.split()[-1]}"
 
     def could_be(self, row: Row) -> bool:
         method, params, _ = row.variant
@@ -69,7 +78,7 @@ def published_for(condition: Condition) -> list[Published]:
 
 
 def place(block: Block, figures: list[Published]) -> dict[Published, int | None]:
-    """The row of the block for each figure at its K. None stands for a method of a matched table that was not run."""
+    """The block's row for each figure at its K. None: not run, though others of that paper's table were."""
     places = {figure: _nearest(block, figure) for figure in figures if figure.k == block.rows[0].k}
     matched = {figure.source for figure, row in places.items() if row is not None}
     return {figure: row for figure, row in places.items() if figure.source in matched}
@@ -79,17 +88,17 @@ def caveats(shown: list[Published], images: int) -> list[str]:
     """What a reader must know about the figures that a table shows."""
     if not shown:
         return ["Neither paper prints figures for these methods at this data set, protocol, K and M."]
-    counts = {figure.source: figure.images for figure in shown}
-    return [
-        "Lines marked “published” are the papers' own figures, not measured here, and their times are from other "
-        "hardware. Where a paper leaves the setting open, its figure stands under our row of the nearest BR.",
-        *(_CAVEATS[source] for source in counts if source in _CAVEATS),
-        *(
-            f"{source} is over {count} images and our rows over {images}, so the differences are only a rough guide."
-            for source, count in counts.items()
-            if count != images
-        ),
+    tables = {figure.source: figure for figure in sorted(shown, key=lambda figure: figure.source)}
+    names = "; ".join(f"{figure.table}: {source}" for source, figure in tables.items())
+    notes = [
+        f"Lines marked “published” are a paper's own figures ({names}), not measured here, and their times "
+        "are from other hardware. Where the paper leaves a setting open, its figures stand under our row of "
+        "the nearest BR.",
+        *(_CAVEATS[source] for source in tables if source in _CAVEATS),
     ]
+    if shown[0].images != images:
+        notes.append(f"The paper's means are over {shown[0].images} images, and ours over {images}.")
+    return notes
 
 
 def _nearest(block: Block, figure: Published) -> int | None:

@@ -97,13 +97,24 @@ def select(frame: pd.DataFrame, filters: Filters) -> pd.DataFrame:
     return _on_common_images(frame[keep]) if filters.common_images else frame[keep]
 
 
+def runs_behind(kept: pd.DataFrame, everything: pd.DataFrame, runs: list[Run]) -> list[Run]:
+    """The runs of the kept rows. Images that were filtered out leave their plans, as they are not missing."""
+    used, shown = set(kept["run"].unique()), _images(kept)
+    dropped = {name: images - shown.get(name, set()) for name, images in _images(everything).items()}
+    return [
+        run
+        | {"planned": {n: sorted(set(ids) - dropped[n]) for n, ids in run["planned"].items() if n in shown}}
+        for run in runs
+        if run["id"] in used
+    ]
+
+
 def with_run_notes(frame: pd.DataFrame, runs: list[Run]) -> pd.DataFrame:
-    """The rows, with a note for each data set that has images which a run set out to score and never reached."""
+    """The rows, with a note on the images that the runs set out to score and never reached."""
     notes = list(frame.attrs.get("notes", []))
-    for dataset, rows in frame[["dataset", "image", "run"]].groupby("dataset"):
-        used = set(rows["run"].unique())
-        planned = {image for run in runs if run["id"] in used for image in run["planned"].get(dataset, ())}
-        if missing := planned - set(rows["image"].unique()):
+    for dataset, scored in _images(frame).items():
+        planned = {image for run in runs for image in run["planned"].get(dataset, ())}
+        if missing := planned - scored:
             notes.append(
                 f"Incomplete: {len(missing)} of the {len(planned)} planned images of {dataset} have no rows. "
                 "Repeat the run to finish it."
@@ -111,6 +122,10 @@ def with_run_notes(frame: pd.DataFrame, runs: list[Run]) -> pd.DataFrame:
     noted = frame.copy(deep=False)
     noted.attrs = {"notes": notes}
     return noted
+
+
+def _images(frame: pd.DataFrame) -> dict[str, set[str]]:
+    return {str(name): set(images.unique()) for name, images in frame.groupby("dataset")["image"]}
 
 
 def _equal_to_any(values: pd.Series, wanted: Sequence[Any], option: str) -> np.ndarray:

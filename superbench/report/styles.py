@@ -57,8 +57,8 @@ _BUILT_IN = {
 def assign_styles(variants: Iterable[Variant]) -> dict[Variant, Style]:
     """A style for each variant, no two alike.
 
-    A built-in method always has its own. Parameter variants and users' methods have hollow markers (a variant
-    keeps its method's), and the rest comes from their names, moving on to a colour that is less used if need be.
+    A built-in method always has its own. Parameter variants and users' methods have hollow markers (a
+    variant keeps its method's). The rest comes from their names, unless another colour is less used.
     """
     ordered = sorted(set(variants))
     styles = {v: _BUILT_IN[v.method] for v in ordered if v.method in _BUILT_IN and not v.params}

@@ -71,7 +71,7 @@ def _label(line: Line) -> str:
 
 
 def _columns(panel: Panel) -> list[list[str]]:
-    """Each column's header and cells. A metric's cells end in a symbol or a space, under the header's arrow."""
+    """Each column's header and cells. A metric's cells end in a symbol or a space, under its arrow."""
     return [
         [
             header,

@@ -21,7 +21,7 @@ def rank(block: Block) -> np.ndarray:
     """WIN, TIE or "" for each row and column.
 
     The best mean wins if its paired lead over every rival is outside the noise. Otherwise it ties with the
-    rivals that it cannot be told from. Oracles and incomplete rows do not compete, and a lone row has no rival.
+    rivals that it cannot be told from. Oracles, incomplete rows and a lone row do not compete.
     """
     values = block.estimate.values
     competing = np.array([[not row.marks & {INCOMPLETE, ORACLE}] for row in block.rows]) & np.isfinite(values)
