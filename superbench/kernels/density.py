@@ -2,9 +2,8 @@
 
 import numpy as np
 
+from superbench.kernels.centres import squared_distance
 from superbench.kernels.jit import inline, vector_kernel
-from superbench.kernels.seeds import cell_borders
-from superbench.kernels.strips import squared_distance
 from superbench.kernels.threads import over_range
 
 SAMPLES_PER_AXIS = 8
@@ -100,10 +99,10 @@ def _start_cells(
 
 
 def dense_particles(
-    lab: np.ndarray, rows: int, columns: int, particles: int, weight: float, alpha: float
+    lab: np.ndarray, ys: np.ndarray, xs: np.ndarray, particles: int, weight: float, alpha: float
 ) -> np.ndarray:
-    """The starting groups, as (particles, rows · columns, 5) float32 centres (L, a, b, y, x)."""
-    groups = np.empty((particles, rows * columns, 5), f32)
-    ys, xs = cell_borders(lab.shape[1], rows), cell_borders(lab.shape[2], columns)
-    over_range(_start_cells, rows * columns, lab, ys, xs, f32(weight), alpha, groups)
+    """The starting groups for the cells between the borders `ys` and `xs`: (particles, cells, 5) centres."""
+    cells = (len(ys) - 1) * (len(xs) - 1)
+    groups = np.empty((particles, cells, 5), f32)
+    over_range(_start_cells, cells, lab, ys, xs, f32(weight), alpha, groups)
     return groups

@@ -1,15 +1,13 @@
-"""PFS's passes over the pixels: the energy, the cost of each particle's cluster, and the perturbation."""
+"""PFS's passes over the pixels: the energy, the cost of each particle's cluster, and the perturbation.
+
+Planes and labels are padded, as in `centres`. A cluster's statistics come from its centre's window.
+"""
 
 import numpy as np
 
-from superbench.kernels.jit import inline, vector_kernel
-from superbench.kernels.strips import (
-    centre_of,
-    pixel_of,
-    squared_distance,
-    window_slice,
-    window_strips,
-)
+from superbench.kernels.centres import centre_of, offsets, squared_distance, window_of
+from superbench.kernels.jit import inline, kernel, vector_kernel
+from superbench.kernels.simd import LANES, Lanes, load, repeat, total, where
 
 f32 = np.float32
 
@@ -34,7 +32,7 @@ def _nearest_centre(
 
 @vector_kernel
 def finish_assignment(
-    strips: np.ndarray,
+    lab: np.ndarray,
     centres: np.ndarray,
     by_row: np.ndarray,
     weight: f32,
@@ -45,70 +43,99 @@ def finish_assignment(
 
     `by_row` lists the centres from top to bottom.
     """
+    height, width = labels.shape[0], labels.shape[1] - LANES
     energy, middle = 0.0, 0
-    for strip in range(labels.shape[0]):
-        covered, gaps = f32(0), f32(0)
-        for place in range(labels.shape[1]):
-            distance = np.sqrt(distances[strip, place])
-            distances[strip, place] = distance
-            covered += distance if distance < np.inf else f32(0)
-            gaps += f32((distance == np.inf) & (strips[3, strip, place] < np.inf))
-        energy += covered
-        for place in range(labels.shape[1] if gaps else 0):
-            if distances[strip, place] == np.inf and strips[3, strip, place] < np.inf:
-                pixel = pixel_of(strips, strip, place)
-                while middle < len(by_row) and centres[by_row[middle], 3] < pixel[3]:
-                    middle += 1
-                while middle > 0 and centres[by_row[middle - 1], 3] > pixel[3]:
-                    middle -= 1
-                labels[strip, place], least = _nearest_centre(pixel, centres, by_row, middle, weight)
-                distances[strip, place] = np.sqrt(least)
-                energy += distances[strip, place]
+    for y in range(height):
+        row, row_energy = distances[y], f32(0)
+        for x in range(width):
+            row[x] = np.sqrt(row[x])
+            row_energy += row[x]
+        if row_energy < np.inf:
+            energy += row_energy
+            continue
+        while middle < len(by_row) and centres[by_row[middle], 3] < y:
+            middle += 1
+        for x in range(width):
+            if row[x] == np.inf:
+                pixel = lab[0, y, x], lab[1, y, x], lab[2, y, x], f32(y), f32(x)
+                labels[y, x], least = _nearest_centre(pixel, centres, by_row, middle, weight)
+                row[x] = np.sqrt(least)
+            energy += row[x]
     return energy
 
 
-@vector_kernel
+@inline
+def _members(labels: np.ndarray, y: int, x: int, k: int) -> Lanes:
+    """The mask of the pixels from (y, x) rightwards that have the label."""
+    found = load(labels, y * labels.shape[1] + x)
+    return (found >= k) & (found <= k)
+
+
+@kernel
 def mean_distances(
-    start: int, stop: int, windows: np.ndarray, labels: np.ndarray, distances: np.ndarray, costs: np.ndarray
+    start: int,
+    stop: int,
+    lab: np.ndarray,
+    centres: np.ndarray,
+    reach: int,
+    labels: np.ndarray,
+    distances: np.ndarray,
+    costs: np.ndarray,
 ) -> None:
     """Each cluster's mean distance to its centre, or infinity for an empty one."""
     for k in range(start, stop):
-        first, last = window_strips(windows[k, 0], windows[k, 2])
-        offset, length = window_slice(windows[k, 1], windows[k, 3])
-        total, size = f32(0), f32(0)
-        for strip in range(first, last):
-            for place in range(offset, offset + length):
-                member, distance = np.int32(labels[strip, place] ^ k) == 0, distances[strip, place]
-                total += distance if member else f32(0)
-                size += f32(member)
-        costs[k] = total / size if size else np.inf
+        top, left, bottom, right = window_of(lab, centre_of(centres, k), reach)
+        sums = sizes = repeat(0)
+        for x in range(left, right, LANES):
+            for y in range(top, bottom):
+                member = _members(labels, y, x, k)
+                sums += where(member, load(distances, y * labels.shape[1] + x), 0)
+                sizes += where(member, 1, 0)
+        costs[k] = total(sums) / total(sizes) if total(sizes) else np.inf
 
 
-@vector_kernel
+@inline
+def _tally(sides: tuple[Lanes, ...], member: Lanes, offset: Lanes) -> tuple[Lanes, Lanes, Lanes, Lanes]:
+    """Count the members below and above a centre in one feature, and sum their offsets."""
+    below, below_sum, above, above_sum = sides
+    lower, higher = member & (offset < 0), member & (offset > 0)
+    return (
+        where(lower, below + 1, below),
+        where(lower, below_sum + offset, below_sum),
+        where(higher, above + 1, above),
+        where(higher, above_sum + offset, above_sum),
+    )
+
+
+@inline
+def _toward_fuller(sides: tuple[Lanes, ...]) -> f32:
+    """−β of (9) and (10): the way to the mean of the side with more pixels, times 1 − fewer / more."""
+    below, above = total(sides[0]), total(sides[2])
+    more = max(below, above, f32(1))
+    return total(sides[1] if below > above else sides[3]) / more * (abs(below - above) / more)
+
+
+@kernel
 def perturbations(
     start: int,
     stop: int,
-    strips: np.ndarray,
-    windows: np.ndarray,
+    lab: np.ndarray,
+    assigned: np.ndarray,
+    reach: int,
     labels: np.ndarray,
-    centres: np.ndarray,
+    moved: np.ndarray,
     steps: np.ndarray,
 ) -> None:
-    """−β of (9) and (10): the way to the mean of the side with more pixels, times 1 − fewer / more."""
+    """The longest step of each `moved` centre. The labels are those of the `assigned` centres."""
     for k in range(start, stop):
-        first, last = window_strips(windows[k, 0], windows[k, 2])
-        offset, length = window_slice(windows[k, 1], windows[k, 3])
-        for feature in range(5):
-            pivot = centres[k, feature]
-            below, above, below_sum, above_sum = f32(0), f32(0), f32(0), f32(0)
-            for strip in range(first, last):
-                for place in range(offset, offset + length):
-                    gap = strips[feature, strip, place] - pivot
-                    gap = gap if np.int32(labels[strip, place] ^ k) == 0 else f32(0)
-                    below += f32(gap < 0)
-                    above += f32(gap > 0)
-                    below_sum += gap if gap < 0 else f32(0)
-                    above_sum += gap if gap > 0 else f32(0)
-            more = max(below, above, f32(1))
-            fuller_sum = below_sum if below > above else above_sum
-            steps[k, feature] = fuller_sum / more * (1 - min(below, above) / more)
+        top, left, bottom, right = window_of(lab, centre_of(assigned, k), reach)
+        centre = centre_of(moved, k)
+        light = a = b = down = across = (repeat(0), repeat(0), repeat(0), repeat(0))
+        for x in range(left, right, LANES):
+            for y in range(top, bottom):
+                member = _members(labels, y, x, k)
+                dl, da, db, dy, dx = offsets(lab, y, x, centre)
+                light, a, b = _tally(light, member, dl), _tally(a, member, da), _tally(b, member, db)
+                down, across = _tally(down, member, dy), _tally(across, member, dx)
+        for feature, sides in enumerate((light, a, b, down, across)):
+            steps[k, feature] = _toward_fuller(sides)

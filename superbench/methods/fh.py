@@ -1,4 +1,4 @@
-"""Felzenszwalb and Huttenlocher's graph segmentation, from scikit-image, with its scale searched to reach K."""
+"""Felzenszwalb and Huttenlocher's graph method, from scikit-image, with its scale searched to reach K."""
 
 import math
 from typing import NamedTuple

@@ -7,12 +7,12 @@ from itertools import islice
 
 import numpy as np
 
+from superbench.kernels.centres import assign, padded, unpadded_labels
 from superbench.kernels.colour import lab_planes
 from superbench.kernels.connectivity import absorb_small
 from superbench.kernels.density import dense_particles
 from superbench.kernels.particles import finish_assignment, mean_distances, perturbations
-from superbench.kernels.seeds import grid_shape, grid_spacing
-from superbench.kernels.strips import assign, from_strips, search_windows, to_strips
+from superbench.kernels.seeds import cell_borders, grid_shape, grid_spacing
 from superbench.kernels.threads import over_range
 from superbench.methods.base import Method, Parameter, Regularity
 
@@ -24,8 +24,7 @@ class Group:
     """One particle for each superpixel, with the clustering that they give."""
 
     centres: np.ndarray
-    windows: np.ndarray
-    labels: np.ndarray  # In strips.
+    labels: np.ndarray  # Padded.
     costs: np.ndarray  # Each cluster's mean distance.
     energy: float
 
@@ -34,25 +33,24 @@ class ParticleFilter:
     """The steps of Algorithm 1 on one image."""
 
     def __init__(self, lab: np.ndarray, k: int, omega: float, seed: int) -> None:
-        self.lab = lab
+        self.lab = padded(lab)
         self.shape = lab.shape[1:]
-        self.cells = grid_shape(self.shape, k)
+        rows, columns = grid_shape(self.shape, k)
+        self.ys, self.xs = cell_borders(self.shape[0], rows), cell_borders(self.shape[1], columns)
         spacing = grid_spacing(self.shape, k)
         self.reach = math.ceil(spacing)
         self.weight = np.float32(omega / spacing)
-        self.strips = to_strips(lab)
-        self.distances = np.empty_like(self.strips[0])
+        self.distances = np.empty_like(self.lab[0])
         self.random = np.random.default_rng(seed)
 
     def evaluate(self, centres: np.ndarray) -> Group:
         """Assign the pixels to the centres, for the energy (3)."""
-        windows = search_windows(centres, self.reach, self.shape)
-        labels, costs = np.full(self.distances.shape, -1, np.int32), np.empty(len(centres), np.float32)
-        assign(self.strips, centres, windows, self.weight, labels, self.distances)
+        labels, costs = np.full_like(self.distances, -1), np.empty(len(centres), np.float32)
+        assign(self.lab, centres, self.reach, self.weight, labels, self.distances)
         by_row = np.argsort(centres[:, 3], kind="stable")
-        energy = finish_assignment(self.strips, centres, by_row, self.weight, labels, self.distances)
-        over_range(mean_distances, len(centres), windows, labels, self.distances, costs)
-        return Group(centres, windows, labels, costs, energy)
+        energy = finish_assignment(self.lab, centres, by_row, self.weight, labels, self.distances)
+        over_range(mean_distances, len(centres), self.lab, centres, self.reach, labels, self.distances, costs)
+        return Group(centres, labels, costs, energy)
 
     def cross(self, groups: list[Group]) -> Group:
         """(11): for each superpixel, the particle whose cluster is tightest."""
@@ -70,12 +68,14 @@ class ParticleFilter:
     def perturb(self, group: Group, centres: np.ndarray) -> Group:
         """(9) and (10): shift the centres toward where most pixels of the group's clusters lie."""
         steps = np.empty_like(centres)
-        over_range(perturbations, len(centres), self.strips, group.windows, group.labels, centres, steps)
+        over_range(
+            perturbations, len(centres), self.lab, group.centres, self.reach, group.labels, centres, steps
+        )
         return self.evaluate(centres + self.random.random(centres.shape, np.float32) * steps)
 
     def rounds(self, particles: int, alpha: float) -> Iterator[Group]:
         """The best group at the start and after each round, without end."""
-        start = dense_particles(self.lab, *self.cells, particles, self.weight, alpha)
+        start = dense_particles(self.lab, self.ys, self.xs, particles, self.weight, alpha)
         groups = [self.evaluate(centres) for centres in start]
         while True:
             groups.sort(key=_energy)
@@ -106,13 +106,14 @@ def _segment(
         energies.append(best.energy)
         if len(energies) > PATIENCE and energies[-1 - PATIENCE] - best.energy <= tolerance * best.energy:
             break
-    labels = from_strips(best.labels, lab.shape[1:])
+    labels = unpadded_labels(best.labels)
     return absorb_small(labels, labels.size // (4 * k))
 
 
 METHOD = Method(
     title="PFS",
-    citation="Xu, Luo, Pei and Qin, “PFS: particle-filter-based superpixel segmentation”, Symmetry 10(5), 2018",
+    citation="Xu, Luo, Pei and Qin, “PFS: particle-filter-based superpixel segmentation”, "
+    "Symmetry 10(5), 2018",
     prepare=lab_planes,
     segment=_segment,
     parameters={

@@ -2,45 +2,45 @@
 
 import numpy as np
 
+from superbench.kernels.centres import assign, centres_at, padded, unpadded_labels
 from superbench.kernels.colour import lab_planes
 from superbench.kernels.connectivity import absorb_small
 from superbench.kernels.jit import kernel
 from superbench.kernels.seeds import grid_step, slic_seeds
-from superbench.kernels.strips import assign, centres_at, from_strips, search_windows, to_strips
 from superbench.methods.base import Method, Parameter, Regularity
+
+f32 = np.float32
 
 
 @kernel
-def _transfer_changed(strips: np.ndarray, labels: np.ndarray, counted: np.ndarray, sums: np.ndarray) -> None:
+def _transfer_changed(lab: np.ndarray, labels: np.ndarray, counted: np.ndarray, sums: np.ndarray) -> None:
     """Bring each cluster's sums and size up to date. Few labels change after the first rounds."""
-    for strip in range(labels.shape[0]):
-        for place in range(labels.shape[1]):
-            new, old = labels[strip, place], counted[strip, place]
-            if new == old:
+    for y in range(labels.shape[0]):
+        for x in range(labels.shape[1]):
+            if labels[y, x] == counted[y, x]:
                 continue
-            counted[strip, place] = new
+            new, old = int(labels[y, x]), int(counted[y, x])
+            counted[y, x] = labels[y, x]
+            pixel = lab[0, y, x], lab[1, y, x], lab[2, y, x], f32(y), f32(x), f32(1)
             for feature in range(6):
-                value = strips[feature, strip, place] if feature < 5 else 1.0
-                sums[new, feature] += value
-                sums[old, feature] -= value
+                sums[new, feature] += pixel[feature]
+                sums[old, feature] -= pixel[feature]
 
 
 def cluster(lab: np.ndarray, step: int, compactness: float, iterations: int) -> np.ndarray:
     """The k-means labels, before the clean-up. A pixel that no window ever covered has -1."""
-    shape = lab.shape[1:]
-    strips = to_strips(lab)
-    centres = centres_at(lab, slic_seeds(shape, step))
-    labels = np.full(strips.shape[1:], -1, np.int32)
-    counted, distances = labels.copy(), np.empty_like(strips[0])
+    centres = centres_at(lab, slic_seeds(lab.shape[1:], step))
+    lab = padded(lab)
+    labels = np.full_like(lab[0], -1)
+    counted, distances = labels.copy(), np.empty_like(labels)
     sums = np.zeros((len(centres) + 1, 6))  # The spare last row is that of the label -1.
     totals, sizes = sums[:-1, :5], sums[:-1, 5:]
     for iteration in range(iterations):
         if iteration:
-            _transfer_changed(strips, labels, counted, sums)
+            _transfer_changed(lab, labels, counted, sums)
             np.divide(totals, sizes, out=centres, where=sizes > 0)
-        windows = search_windows(centres, step, shape)
-        assign(strips, centres, windows, (compactness / step) ** 2, labels, distances)
-    return from_strips(labels, shape)
+        assign(lab, centres, step, (compactness / step) ** 2, labels, distances)
+    return unpadded_labels(labels)
 
 
 def _segment(lab: np.ndarray, k: int, compactness: float, iterations: int) -> np.ndarray:

@@ -1,0 +1,72 @@
+"""GMMSP: each pixel is drawn from the Gaussians of the 3 × 3 grid cells around it."""
+
+import numpy as np
+
+from superbench.kernels.centres import centres_at, padded, unpadded_labels
+from superbench.kernels.colour import lab_planes
+from superbench.kernels.connectivity import components
+from superbench.kernels.merging import merge_by_border
+from superbench.kernels.mixture import TERMS, aligned_gaussians, expect, maximise
+from superbench.kernels.seeds import grid_seeds, grid_spacing
+from superbench.kernels.threads import over_range
+from superbench.methods.base import Method, Parameter, Regularity
+
+
+def _whole_lab(image: np.ndarray) -> np.ndarray:
+    lab = lab_planes(image)
+    lab[1:] += 0.5
+    return np.floor(lab, out=lab)
+
+
+def _cells_along(length: int, side: int) -> tuple[np.ndarray, np.ndarray]:
+    """The borders and middles of cells centred on an axis. The margins belong to the outer cells."""
+    starts = length % side // 2 + side * np.arange(length // side)
+    return np.concatenate([[0], starts[1:], [length]]), starts + side // 2
+
+
+def fit(
+    lab: np.ndarray, cell: tuple[int, int], eps_c: float, eps_s: float, spread: float, iterations: int
+) -> np.ndarray:
+    """Each pixel's most likely Gaussian after EM, with cells of the given height and width."""
+    (ys, middle_ys), (xs, middle_xs) = map(_cells_along, lab.shape[1:], cell)
+    means = centres_at(lab, grid_seeds(middle_ys, middle_xs))
+    gaussians = aligned_gaussians(means, (spread, spread, spread, *cell))
+    lab = padded(lab)
+    moments, labels = np.zeros((len(means), 9, TERMS), np.float32), np.zeros_like(lab[0])
+    for iteration in range(iterations):
+        if iteration:
+            maximise(moments, eps_c, eps_s, gaussians)
+        over_range(expect, len(ys) - 1, lab, ys, xs, gaussians, moments, labels, iteration == iterations - 1)
+    return unpadded_labels(labels)
+
+
+def _segment(
+    lab: np.ndarray, k: int, eps_c: float, eps_s: float, spread: float, iterations: int
+) -> np.ndarray:
+    _, height, width = lab.shape
+    side = int(grid_spacing((height, width), k))
+    cell = min(side, height), min(side, width)
+    pieces, _ = components(fit(lab, cell, eps_c, eps_s, spread, iterations), diagonal=True)
+    return merge_by_border(pieces, lab, cell[0] * cell[1] // 4, diagonal=True)
+
+
+METHOD = Method(
+    title="GMMSP",
+    citation="Ban, Liu and Cao, “Superpixel segmentation using Gaussian mixture model”, IEEE TIP 27(8), 2018",
+    prepare=_whole_lab,
+    segment=_segment,
+    parameters={
+        "eps_c": Parameter(
+            90.0,
+            "ε_c: the least colour variance, in squared Lab units. The authors' default is 8.",
+            minimum=1e-6,
+        ),
+        "eps_s": Parameter(2.0, "ε_s: the least spatial variance, in squared pixels.", minimum=1e-6),
+        "spread": Parameter(8.0, "λ: the first standard deviation of colour, in Lab units.", minimum=1e-6),
+        "iterations": Parameter(10, "T: the number of E-steps.", minimum=1, maximum=1000),
+    },
+    regularity=Regularity("eps_c", 1),
+    differences="The authors' program takes a cell size; here it is √(N/K), rounded down. Cells "
+    "may be smaller than the authors' least size of 8 pixels. Densities are compared as logarithms, so they "
+    "never underflow. Superpixels are 8-connected, as in the authors' program.",
+)
