@@ -61,7 +61,8 @@ def fetch(entry: Entry) -> None:
             try:
                 _tell(f"Fetching {entry.name} from {source.url}", entry.terms and f"Terms: {entry.terms}")
                 download(source.url, scratch / "archive")
-                return _install(entry, scratch / "archive", scratch)
+                _install(entry, scratch / "archive", scratch)
+                return
             except InputError as error:
                 failures.append(f"{source.url}: {error}")
     raise InputError(f"could not fetch {entry.name}. Tried:{bullets(failures)}\n{way_out}")
@@ -117,8 +118,8 @@ def _install(entry: Entry, copy: Path, scratch: Path) -> None:
         digest = joint_digest(f"{file_digest(path)}  {match.relative}" for match, path in files.items())
         if digest != entry.digest:
             raise InputError(
-                f"it is incomplete or differs from the known copy: its {len(files)} files have the digest {digest}, "
-                f"but datasets.toml gives {entry.digest or 'none'}"
+                f"it is incomplete or differs from the known copy: its {len(files)} files have "
+                f"the digest {digest}, but datasets.toml gives {entry.digest or 'none'}"
                 + (f", and no source there has its sha256, {checksum}" if checksum else "")
             )
     target = cached(entry)

@@ -1,6 +1,7 @@
 """A data set that is read from the cache."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 
 import numpy as np
@@ -30,10 +31,12 @@ class CachedSet(Dataset):
         return self._records[image_id]["count"]
 
     def image(self, image_id: str) -> np.ndarray:
-        return read_image(self._files.folder / self._records[image_id]["image"], self._entry.value_range)
+        with self._naming_the_repair():
+            return read_image(self._files.folder / self._records[image_id]["image"], self._entry.value_range)
 
     def truths(self, image_id: str) -> list[np.ndarray]:
-        return self._files.maps(image_id)
+        with self._naming_the_repair():
+            return self._files.maps(image_id)
 
     def digest(self, image_id: str) -> str:
         return with_value_range(self._records[image_id]["digest"], self._entry.value_range)
@@ -49,6 +52,17 @@ class CachedSet(Dataset):
     def ucm(self, image_id: str) -> np.ndarray:
         self.require_ucm([image_id])
         return self._ucms.maps(image_id)[0]
+
+    @contextmanager
+    def _naming_the_repair(self) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            if self._files.is_intact():
+                raise
+            raise InputError(
+                f"{error}. The cache is damaged; run `superbench data fetch {self.name}`"
+            ) from error
 
     @cached_property
     def _ucm_entry(self) -> Entry:

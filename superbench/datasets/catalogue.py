@@ -27,7 +27,7 @@ class Source:
 
 @dataclass(frozen=True)
 class Entry:
-    """One table of a datasets.toml. A set with a `path` is read in place; others are converted into the cache."""
+    """One table of a datasets.toml. A set with a `path` is read in place; others go into the cache."""
 
     name: str
     file: Path | None = None  # The user's file that defines it.
@@ -122,6 +122,8 @@ def _checksum(name: str, value: Any) -> str:
 
 
 def _own(entry: Entry, file: Path) -> Entry:
+    if entry.truths and not entry.images:
+        raise InputError(f"{file}: [{entry.name}] has truths, so it needs images too")
     if entry.path and not entry.sources:
         return replace(entry, file=file, path=str(file.parent / Path(entry.path).expanduser()))
     if entry.path or not (entry.sources or entry.digest) or not (entry.images or entry.ucms):

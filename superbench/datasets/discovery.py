@@ -39,7 +39,7 @@ def is_image(name: Path) -> bool:
 
 def discover(folder: Path, files: Sequence[Path]) -> dict[str, Item]:
     """The images among a folder's files, by id, each with its split and annotations."""
-    names = [path.relative_to(folder) for path in files]
+    names = _without_results([path.relative_to(folder) for path in files])
     images = [name for name in names if is_image(name)]
     if not images:
         raise InputError(f"holds no images ({', '.join(IMAGE_SUFFIXES)}), annotations apart")
@@ -49,6 +49,14 @@ def discover(folder: Path, files: Sequence[Path]) -> dict[str, Item]:
         ids[image]: Item(_split(image), folder / image, [folder / name for name in truths[image]])
         for image in images
     }
+
+
+def _without_results(names: list[Path]) -> list[Path]:
+    """Leave out results folders, whose figures would pass for images and saved labels for annotations."""
+    results = {name.parent.parent for name in names if name.match("runs/*.json")}
+    if Path() in results:
+        raise InputError("holds results as well as images; move them apart, and give --out another folder")
+    return [name for name in names if results.isdisjoint(name.parents)]
 
 
 def _is_output(name: Path) -> bool:
@@ -84,7 +92,8 @@ def _ids(images: Sequence[Path]) -> dict[Path, str]:
     uses = Counter(ids.values())
     if clashes := [image for image in images if uses[ids[image]] > 1]:
         raise InputError(
-            f"these images share a name; rename them, or move annotations into a folder `labels`:{bullets(clashes)}"
+            f"these images share a name; rename them, or move annotations into a folder `labels`:"
+            f"{bullets(clashes)}"
         )
     return ids
 

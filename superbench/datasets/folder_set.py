@@ -1,6 +1,5 @@
 """A data set that is read in place, from a folder."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -53,12 +52,21 @@ class FolderSet(Dataset):
         if faults := [fault for image_id in self._items for fault in self._faults(image_id)]:
             raise InputError(f"{self._folder} has files that cannot be used:{bullets(faults)}")
 
-    def _faults(self, image_id: str) -> Iterator[str]:
+    def _faults(self, image_id: str) -> list[str]:
         try:
-            height, width = self.shape(image_id)
-            for path in self._items[image_id].truths:
-                for rows, columns in {truth.shape for truth in read_label_maps(path)} - {(height, width)}:
-                    hint = " (transposed?)" if (columns, rows) == (height, width) else ""
-                    yield f"{path}: is {columns} × {rows}, but its image is {width} × {height}{hint}"
+            shape = self.shape(image_id)
         except InputError as error:
-            yield str(error)
+            return [str(error)]
+        return [fault for path in self._items[image_id].truths if (fault := _misfit(path, shape))]
+
+
+def _misfit(annotation: Path, shape: tuple[int, int]) -> str | None:
+    try:
+        wrong = {truth.shape for truth in read_label_maps(annotation)} - {shape}
+    except InputError as error:
+        return str(error)
+    if not wrong:
+        return None
+    rows, columns = min(wrong)
+    hint = " (transposed?)" if (columns, rows) == shape else ""
+    return f"{annotation}: is {columns} × {rows}, but its image is {shape[1]} × {shape[0]}{hint}"

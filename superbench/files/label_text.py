@@ -11,36 +11,57 @@ from superbench.pixels import check_size
 _SEPARATORS = ";\t|,"  # The comma is last, as it is a decimal mark beside any of the others.
 _PADDING = _SEPARATORS + ' "'
 _THOUSANDS_OR_DECIMALS = re.compile(r"(?<![\d.])[1-9]\d{0,2}\.000(?![\deE])")
+_QUOTED_COMMA = re.compile(r'"(-?\d+),(\d+)"')
+_REMARKS = ("# ", "```")  # A bare # starts a spreadsheet's error value.
+_NARROWEST_NUMBERED = 16  # In fewer columns, real labels may count up by chance.
 
 Rows = dict[int, str]  # By line number.
 
 
 def parse_label_text(text: str) -> np.ndarray:
-    """The grid as float64. Empty rows and columns, comments, headings and a column of row names are dropped."""
-    lines = enumerate(text.replace("\N{MINUS SIGN}", "-").splitlines(), 1)
-    rows = {number: line for number, line in lines if line.strip(_PADDING)[:1] not in ("", "#")}
+    """The grid as float64, without empty rows and outer columns, comments, headings and row names."""
+    lines = enumerate(text.splitlines(), 1)
+    rows = {number: line for number, line in lines if line.strip(_PADDING) and not line.startswith(_REMARKS)}
     if not rows:
         raise InputError("holds no labels")
-    last = rows[max(rows)]
-    separator = next((mark for mark in _SEPARATORS if mark in last), None)
-    if separator != ",":
-        rows = {number: line.replace(",", ".") for number, line in rows.items()}
-    rows = _without_headings(rows, separator)
-    edge = f"{separator or ''} \t"
-    rows = {number: line.replace('"', "").strip(edge) for number, line in rows.items()}
+    separator = next((mark for mark in _SEPARATORS if mark in rows[max(rows)]), None)
+    rows = {number: _plain(line, separator) for number, line in rows.items()}
+    rows = _without_empty_columns(_without_headings(rows, separator), separator)
     check_size(len(rows), len(rows[max(rows)].split(separator)))
     _refuse_thousands(rows, separator)
     try:
         grid = np.loadtxt(rows.values(), delimiter=separator, comments=None, ndmin=2)
     except ValueError:
         _refuse_first_fault(rows, separator)
-    if (grid != np.rint(grid)).any():
+    if (grid != np.rint(grid)).any() or np.isinf(grid).any():
         _refuse_first_fault(rows, separator)
-    return grid
+    return grid[1:] if _starts_with_column_numbers(grid) else grid
+
+
+def _plain(line: str, separator: str | None) -> str:
+    """The line without quotes, and with a point for each comma within a cell."""
+    line = _QUOTED_COMMA.sub(r"\1.\2", line) if separator == "," else line.replace(",", ".")
+    return line.replace('"', "")
+
+
+def _without_empty_columns(rows: Rows, separator: str | None) -> Rows:
+    if separator is None:
+        return rows
+    edge = f"{separator} "
+    margin = min(line[: -len(line.lstrip(edge))].count(separator) for line in rows.values())
+    return {number: line.split(separator, margin)[-1].rstrip(edge) for number, line in rows.items()}
+
+
+def _starts_with_column_numbers(grid: np.ndarray) -> bool:
+    """Whether the first row is pandas's header 0, 1, 2, ...: it counts, while the next one mostly repeats."""
+    height, width = grid.shape
+    if height < 2 or width < _NARROWEST_NUMBERED or (grid[0] != np.arange(width)).any():
+        return False
+    return bool(np.count_nonzero(np.diff(grid[1])) < width / 2)
 
 
 def _cells(line: str, separator: str | None) -> list[str]:
-    return [cell.strip(' "') for cell in line.split(separator)]
+    return [cell.strip() for cell in line.split(separator)]
 
 
 def _number(cell: str) -> float | None:
@@ -63,7 +84,7 @@ def _without_headings(rows: Rows, separator: str | None) -> Rows:
 
 
 def _counts_rows(rows: Rows, separator: str | None) -> bool:
-    first_cells = [_number(line.split(separator, 1)[0].strip(' "')) for line in rows.values()]
+    first_cells = [_number(line.split(separator, 1)[0]) for line in rows.values()]
     return any(first_cells == list(range(start, start + len(rows))) for start in (0, 1))
 
 
@@ -87,8 +108,10 @@ def _refuse_first_fault(rows: Rows, separator: str | None) -> NoReturn:
         cells = _cells(line, separator)
         for column, cell in enumerate(cells, 1):
             value = _number(cell)
-            if value is None or not value.is_integer():
-                fault = f"{cell[:30]!r} is not a plain whole number" if cell else "the cell is empty"
+            if value is None or not value.is_integer() or not cell.isascii():
+                fault = (
+                    f"{cell[:30]!r} is not a whole number in plain digits" if cell else "the cell is empty"
+                )
                 raise InputError(f"line {number}, column {column}: {fault}")
         if len(cells) != width:
             raise InputError(f"line {number} has {len(cells)} values, but line {min(rows)} has {width}")

@@ -1,5 +1,6 @@
 """Reads and writes label maps."""
 
+import math
 from pathlib import Path
 
 import numpy as np
@@ -75,16 +76,25 @@ def _read_arrays(path: Path) -> list[np.ndarray]:
     suffix = path.suffix.lower()
     if suffix in _RASTER_SUFFIXES:
         with open_raster(path) as raster:
+            if raster.lossy:
+                raise InputError("holds a JPEG image, but a label map must be in a lossless format")
             return [_colours_as_numbers(raster.upright(colours=False))]
     if suffix in _TEXT_SUFFIXES:
-        if path.stat().st_size > _MAX_TEXT_BYTES:
-            raise InputError("is above the limit of 1 GiB for text; save it as TIFF or NPY")
-        return [parse_label_text(path.read_text(encoding="utf-8-sig", errors="replace"))]
+        return [parse_label_text(_read_text(path))]
     if suffix == ".npy":
         return [np.lib.format.open_memmap(path, mode="r")]
     if suffix == ".mat":
         return _read_mat(path)
     raise InputError(f"a label map must be in a lossless format: {', '.join(LABEL_SUFFIXES)}")
+
+
+def _read_text(path: Path) -> str:
+    from charset_normalizer import from_path
+
+    if path.stat().st_size > _MAX_TEXT_BYTES:
+        raise InputError("is above the limit of 1 GiB for text; save it as TIFF or NPY")
+    # No threshold, as a grid of digits looks like noise beside prose.
+    return str(from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=math.inf).best() or "")
 
 
 def _colours_as_numbers(pixels: np.ndarray) -> np.ndarray:

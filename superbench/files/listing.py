@@ -8,7 +8,7 @@ _SHOWN = 20
 
 
 def visible_files(folder: Path) -> list[Path]:
-    """Every file at any depth, sorted, without hidden ones. Links are followed, unless they lead in a circle."""
+    """Every file at any depth, sorted, without hidden ones. Links are followed, except in circles."""
     files: list[Path] = []
     waiting: list[tuple[Path, tuple[Path, ...]]] = [(folder, ())]
     while waiting:

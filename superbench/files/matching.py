@@ -25,7 +25,7 @@ def find_id(stem: str, ids: Container[str]) -> tuple[str, int] | None:
 
 
 def match_label_files(folder: str | Path, ids: Iterable[str]) -> dict[str, Path]:
-    """Each image's label file, at any depth below the folder, or an error that lists the missing and ambiguous.
+    """Each image's label file, at any depth, or an error that lists the missing and ambiguous.
 
     A file named by the id alone wins over one that starts with it (`100007_img.csv`), and that over one
     that holds it later (`slic-100007.png`). Letter case counts only where it tells two ids apart.

@@ -39,6 +39,7 @@ class Raster:
     stored_shape: tuple[int, int]
     orientation: int
     decode: Callable[[bool], np.ndarray]
+    lossy: bool = False
 
     def __post_init__(self) -> None:
         check_size(*self.stored_shape)
@@ -81,6 +82,7 @@ def open_raster(path: Path) -> Iterator[Raster]:
             (picture.height, picture.width),
             orientation,
             lambda colours: _decode_deep_png(path) if deep else _decode_with_pillow(picture, colours),
+            lossy=picture.format == "JPEG",
         )
 
 
@@ -112,14 +114,19 @@ def _decode_deep_png(path: Path) -> np.ndarray:
 
 def _tiff_raster(series: "TiffPageSeries") -> Raster:
     page = series.keyframe
-    channel_axes = [index for index, axis in enumerate(series.axes) if axis not in "YX"]
-    if len(channel_axes) > 1 or any(series.axes[index] not in "SC" for index in channel_axes):
+    sizes = {
+        axis: size for axis, size in zip(series.axes, series.shape, strict=True) if size > 1 or axis in "YX"
+    }
+    channel_axes = [index for index, axis in enumerate(sizes) if axis not in "YX"]
+    if sizes.keys() - set("YX") not in (set(), {"S"}, {"C"}):
         raise InputError(
             f"holds a stack of pages or channels, of shape {series.shape}; give one grey or RGB image a file"
         )
 
     def decode(colours: bool) -> np.ndarray:
-        pixels = np.moveaxis(series.asarray(), channel_axes, [-1] * len(channel_axes))
+        pixels = np.moveaxis(
+            series.asarray().reshape(*sizes.values()), channel_axes, [-1] * len(channel_axes)
+        )
         return _tiff_colours(page, pixels) if colours else pixels
 
     return Raster((page.imagelength, page.imagewidth), page.tags.valueof("Orientation", 1), decode)

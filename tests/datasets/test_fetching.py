@@ -1,0 +1,222 @@
+import hashlib
+import io
+import subprocess
+import sys
+import tarfile
+import threading
+import time
+import zipfile
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import numpy as np
+import pytest
+from imagecodecs import png_encode
+
+from superbench.datasets import cache, download, open_dataset
+from superbench.datasets.catalogue import find_entry
+from superbench.errors import InputError
+
+IMAGE = np.random.default_rng(0).integers(0, 256, (2, 3, 3), np.uint8)
+FILES = {
+    "img/test/007.png": png_encode(IMAGE),
+    "img/train/8.png": png_encode(IMAGE),
+    "gt/test/007-a.csv": b"0,0,1\n-1,70000,1\n",
+    "gt/test/007-b.csv": b"0,0,0\n0,0,0\n",
+}
+
+
+def _sha256(content):
+    return hashlib.sha256(content).hexdigest()
+
+
+DIGEST = _sha256("".join(f"{_sha256(FILES[name])}  {name}\n" for name in sorted(FILES)).encode())
+
+
+def _tar(files, top="top/", links=()):
+    buffer = io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode="w:gz") as tar:
+        for name, target in links:
+            link = tarfile.TarInfo(name)
+            link.type, link.linkname = tarfile.SYMTYPE, target
+            tar.addfile(link)
+        for name, content in files.items():
+            member = tarfile.TarInfo(top + name)
+            member.size = len(content)
+            tar.addfile(member, io.BytesIO(content))
+    return buffer.getvalue()
+
+
+ARCHIVE = _tar(FILES)
+BODIES = {
+    "/repacked": _tar(FILES | {"README": b"extra"}, "other/top/"),
+    "/html": b"<!DOCTYPE html><html>Down for maintenance</html>",
+    "/altered": _tar(FILES | {"gt/test/007-b.csv": b"0,0,0\n0,0,1\n"}),
+    "/short": ARCHIVE[:200],
+}
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.server.seen.append(self.path)
+        if self.path == "/gone" or (self.path == "/flaky" and len(self.server.seen) == 1):
+            self.send_error(404 if self.path == "/gone" else 503)
+            return
+        body = BODIES.get(self.path, ARCHIVE)
+        time.sleep(1.5 * (self.path == "/slow"))
+        self.send_response(200)
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body[:100] if self.path == "/cut" else body)
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def server(monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setattr(download, "RETRY_WAITS", (0, 0))
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as running:
+        running.seen = []
+        threading.Thread(target=running.serve_forever, args=(0.01,), daemon=True).start()
+        yield running
+        running.shutdown()
+
+
+@pytest.fixture
+def register(tmp_path, monkeypatch, server):
+    """Defines the set `toy`, served from these paths of the loopback server."""
+
+    def define(*paths, digest=DIGEST, sha256=None):
+        checksum = f', sha256 = "{sha256}"' if sha256 else ""
+        sources = ", ".join(f'{{url = "http://127.0.0.1:{server.server_port}{p}"{checksum}}}' for p in paths)
+        (tmp_path / "sets.toml").write_text(
+            f'[toy]\nimages = "img/{{split}}/{{id}}.png"\ntruths = "gt/{{split}}/{{id}}-*.csv"\n'
+            f"sources = [{sources}]\n" + (f'digest = "{digest}"' if digest else "")
+        )
+        monkeypatch.setenv("SUPERBENCH_DATASETS", str(tmp_path / "sets.toml"))
+        monkeypatch.setenv("SUPERBENCH_DATA", str(tmp_path / "cache"))
+        monkeypatch.setenv("SUPERBENCH_OFFLINE", "0")
+        return find_entry("toy")
+
+    return define
+
+
+def _assert_good(toy):
+    assert toy.ids("all") == ["007", "8"] and toy.ids("test") == ["007"] and toy.split_of("8") == "train"
+    assert (toy.shape("007"), toy.annotators("007"), toy.truths("8")) == ((2, 3), 2, [])
+    np.testing.assert_array_equal(toy.image("007"), IMAGE)
+    np.testing.assert_array_equal(toy.truths("007"), [[[0, 0, 1], [-1, 70000, 1]], np.zeros((2, 3))])
+
+
+def _cache_content():
+    return [path.name for path in cache.cache_folder().glob("*") if path.suffix != ".lock"]
+
+
+@pytest.mark.parametrize(
+    ("path", "known"),
+    [
+        ("/good", {"digest": None, "sha256": _sha256(ARCHIVE)}),
+        ("/repacked", {}),
+        ("/repacked", {"sha256": "0" * 64}),
+    ],
+)
+def test_checksum_or_digest_admits_a_copy_and_it_is_fetched_once(register, server, monkeypatch, path, known):
+    register(path, **known)
+    source = open_dataset("toy").source
+    cache.fetch(find_entry("toy"))
+    monkeypatch.delenv("SUPERBENCH_DATASETS")
+    _assert_good(open_dataset(source, fetch=False))
+    assert server.seen == [path] and len(_cache_content()) == 1
+
+
+@pytest.mark.parametrize(
+    ("path", "cause", "tries"),
+    [
+        ("/cut", "cut off", 3),
+        ("/short", "not a whole tar", 1),
+        ("/html", "web page", 1),
+        ("/gone", "HTTP 404", 1),
+        ("/altered", "differs from the known copy", 1),
+    ],
+)
+def test_bad_download_names_address_and_way_out_and_leaves_nothing(register, server, path, cause, tries):
+    register(path)
+    with pytest.raises(InputError, match=rf"(?s)127\.0\.0\.1:\d+{path}: .*{cause}.*data add toy PATH"):
+        open_dataset("toy")
+    assert len(server.seen) == tries and not _cache_content()
+
+
+@pytest.mark.parametrize("paths", [["/flaky"], ["/html", "/cut", "/altered", "/good"]])
+def test_retries_and_mirrors(register, paths):
+    register(*paths)
+    _assert_good(open_dataset("toy"))
+
+
+def test_progress_bar_on_a_terminal(register, monkeypatch, capsys):
+    register("/good")
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    monkeypatch.setenv("TERM", "xterm")
+    _assert_good(open_dataset("toy"))
+    assert "Downloading" in capsys.readouterr().err
+
+
+def test_unverifiable_copy_is_refused_with_its_checksums(register):
+    register("/good", digest=None)
+    with pytest.raises(InputError, match=f"{DIGEST}.*{_sha256(ARCHIVE)}"):
+        open_dataset("toy")
+
+
+def test_no_request_offline_or_from_a_worker(register, server, monkeypatch):
+    register("/good")
+    with pytest.raises(InputError, match="data fetch toy"):
+        open_dataset("toy", fetch=False)
+    monkeypatch.setenv("SUPERBENCH_OFFLINE", "1")
+    with pytest.raises(InputError, match=r"(?s)SUPERBENCH_OFFLINE.*/good.*data add toy"):
+        open_dataset("toy")
+    assert not server.seen
+
+
+def test_two_processes_make_one_download(register, server):
+    register("/slow")
+    processes = [subprocess.Popen([sys.executable, "-m", "superbench", "data", "fetch", "toy"]) for _ in "ab"]
+    assert [process.wait(120) for process in processes] == [0, 0]
+    assert server.seen == ["/slow"] and len(_cache_content()) == 1
+    _assert_good(open_dataset("toy", fetch=False))
+
+
+def test_unsafe_members_are_never_written(register, tmp_path):
+    unsafe = {"../../escaped": b"x", "../../img/test/9.png": b"x", str(tmp_path / "absolute"): b"x"}
+    links = [("top/gt", str(tmp_path)), ("top/img/test/link.png", str(tmp_path / "sets.toml"))]
+    files = {f"top/{name}": content for name, content in FILES.items()}
+    (tmp_path / "a.tgz").write_bytes(_tar(files | unsafe, "", links))
+    cache.add(register("/gone"), tmp_path / "a.tgz")
+    _assert_good(open_dataset("toy"))
+    assert {path.name for path in tmp_path.iterdir()} == {"a.tgz", "cache", "sets.toml"}
+    assert len(_cache_content()) == 1
+
+
+@pytest.mark.parametrize("copy", ["a.zip", "unpacked", "unpacked/top"])
+def test_add_takes_archives_and_folders_repeatedly_and_repairs(register, tmp_path, copy):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as bundle:
+        for name, content in (FILES | {"img/test/._007.png": b"x", "img/test/Thumbs.db": b"x"}).items():
+            bundle.writestr(f"top/{name}", content)
+        bundle.extractall(tmp_path / "unpacked")
+    entry = register("/gone")
+    cache.add(entry, tmp_path / copy)
+    cache.add(entry, tmp_path / copy)
+    (cache.cached(entry).folder / "0.npz").write_bytes(b"damaged")
+    with pytest.raises(InputError, match="data fetch toy"):
+        open_dataset("toy").truths("007")
+    cache.add(entry, tmp_path / copy)
+    _assert_good(open_dataset("toy"))
+
+
+def test_adding_a_wrong_copy_keeps_the_good_one(register, tmp_path):
+    entry = register("/good")
+    cache.fetch(entry)
+    for content, cause in ((BODIES["/altered"], "differs"), (_tar({"a": b""}), "no files laid out as img/")):
+        (tmp_path / "a.tgz").write_bytes(content)
+        with pytest.raises(InputError, match=cause):
+            cache.add(entry, tmp_path / "a.tgz")
+    _assert_good(open_dataset("toy", fetch=False))
