@@ -1,0 +1,149 @@
+"""Fits predicted segmentations to the image's colours, and counts their boundaries.
+
+The work goes by vertical strips as wide as a segmentation, in which a patch is 256 consecutive bytes. With
+segment s written as the bit 1 << s, every step is then a flat loop without branches, which vectorises.
+"""
+
+import numpy as np
+
+from superbench.kernels.jit import inline, kernel
+from superbench.kernels.threads import over_range
+
+SIDE = 16
+MAX_SEGMENTS = 4
+_AREA = SIDE * SIDE
+_PACKED = _AREA // 4
+_HAS_LEFT = np.where(np.arange(_AREA) % SIDE > 0, 255, 0).astype(np.uint8)
+_HAS_RIGHT = _HAS_LEFT[::-1].copy()
+
+u8, u16, u64 = np.uint8, np.uint16, np.uint64
+
+
+def pack_segmentations(labels: np.ndarray) -> np.ndarray:
+    """(n, 256) segment numbers from 0, without gaps, as (n, 64) bytes with one pixel from each quarter."""
+    quarters = labels.astype(u8).reshape(-1, 4, _PACKED)
+    return np.bitwise_or.reduce(quarters << np.array([[0], [2], [4], [6]], u8), axis=1)
+
+
+# A patch of segment bits has an empty row above and below it, so pixel i is at index SIDE + i.
+
+
+@inline
+def _unpack(segmentations: np.ndarray, index: np.uint64, own: np.ndarray) -> np.uint8:
+    """Returns the bits of all the segments present."""
+    present = u8(0)
+    for i in range(_PACKED):
+        packed = segmentations[index, i]
+        for quarter in range(4):
+            low = u8(2) if packed & u8(1 << 2 * quarter) else u8(1)
+            bit = u8(low << u8(2)) if packed & u8(2 << 2 * quarter) else low
+            own[SIDE + quarter * _PACKED + i] = bit
+            present = u8(present | bit)
+    return present
+
+
+@inline
+def _bits_around(bits: np.ndarray, i: int) -> np.uint8:
+    """The segments of a pixel and its four neighbours."""
+    beside = (bits[SIDE - 1 + i] & _HAS_LEFT[i]) | (bits[SIDE + 1 + i] & _HAS_RIGHT[i])
+    return u8(bits[i] | bits[SIDE + i] | bits[2 * SIDE + i] | beside)
+
+
+@inline
+def _dilate(bits: np.ndarray, out: np.ndarray) -> None:
+    for i in range(_AREA):
+        out[SIDE + i] = _bits_around(bits, i)
+
+
+@inline
+def _mean_colour(strip: np.ndarray, top: np.uint64, own: np.ndarray, bit: np.uint8) -> tuple[u8, u8, u8]:
+    red = green = blue = size = u16(0)
+    for i in range(_AREA):
+        inside, at = u16(own[SIDE + i] == bit), top + u64(i)
+        red = u16(red + inside * strip[0, at])
+        green = u16(green + inside * strip[1, at])
+        blue = u16(blue + inside * strip[2, at])
+        size = u16(size + inside)
+    half = size >> u16(1)
+    return u8((red + half) // size), u8((green + half) // size), u8((blue + half) // size)
+
+
+@inline
+def _gap(first: np.uint8, second: np.uint8) -> np.uint8:
+    return u8(max(first, second) - min(first, second))
+
+
+@inline
+def _claim(
+    strip: np.ndarray, top: np.uint64, own: np.ndarray, reach: np.ndarray, bit: np.uint8, bids: np.ndarray
+) -> None:
+    """One segment bids for the pixels in its reach. The lowest bid wins, and ends in the winner's bit."""
+    red, green, blue = _mean_colour(strip, top, own, bit)
+    for i in range(_AREA):
+        at = top + u64(i)
+        distance = u16(_gap(strip[0, at], red) + _gap(strip[1, at], green) + _gap(strip[2, at], blue))
+        # Of equal distances, the predicted segment's wins.
+        bid = u16(distance << u16(5) | (u16(bit) if own[SIDE + i] == bit else u16(16 | bit)))
+        bids[i] = min(bids[i], bid if reach[SIDE + i] & bit else u16(0xFFFF))
+
+
+@kernel
+def _vote_strips(
+    start: int,
+    stop: int,
+    colours: np.ndarray,
+    picks: np.ndarray,
+    segmentations: np.ndarray,
+    votes: np.ndarray,
+) -> None:
+    height = colours.shape[1]
+    strip = np.empty((3, height * SIDE), u8)
+    own, near, reach = (
+        np.zeros(_AREA + 2 * SIDE, u8),
+        np.zeros(_AREA + 2 * SIDE, u8),
+        np.zeros(_AREA + 2 * SIDE, u8),
+    )
+    bids = np.full(_AREA, 0xFFFF, u16)
+    for column in range(start, stop):
+        for channel in range(3):
+            for y in range(height):
+                for x in range(SIDE):
+                    strip[channel, y * SIDE + x] = colours[channel, y, u64(2 * column + x)]
+        for row in range(picks.shape[0]):
+            top = u64(2 * row * SIDE)
+            for tree in range(picks.shape[2]):
+                if picks[row, column, tree] == 0:
+                    continue
+                present = _unpack(segmentations, u64(picks[row, column, tree]), own)
+                _dilate(own, near)
+                _dilate(near, reach)
+                bit = u8(1)
+                while present & bit:
+                    _claim(strip, top, own, reach, bit, bids)
+                    bit = u8(bit << u8(1))
+                for i in range(_AREA):
+                    own[SIDE + i], bids[i] = bids[i] & 15, 0xFFFF
+                for i in range(_AREA):
+                    votes[column, top + u64(i)] += u8(_bits_around(own, i) != own[SIDE + i])
+
+
+@kernel
+def _sum_strips(start: int, stop: int, votes: np.ndarray, total: np.ndarray) -> None:
+    for column in range(len(votes)):
+        for y in range(start, stop):
+            for x in range(SIDE):
+                total[u64(y), u64(2 * column + x)] += votes[column, u64(y * SIDE + x)]
+
+
+def boundary_votes(colours: np.ndarray, picks: np.ndarray, segmentations: np.ndarray) -> np.ndarray:
+    """For each pixel of `colours`, (3, H, W) uint8, how many predictions put it beside another segment.
+
+    `picks[i, j]` holds the segmentations predicted for the 16 × 16 pixels from (2i, 2j). First each is
+    sharpened: a pixel joins the segment of the nearest mean colour among those within two steps of it.
+    """
+    _, height, width = colours.shape
+    votes = np.zeros((picks.shape[1], height * SIDE), u8)
+    over_range(_vote_strips, len(votes), colours, picks, segmentations, votes)
+    total = np.zeros((height, width), u16)
+    over_range(_sum_strips, height, votes, total)
+    return total
