@@ -31,14 +31,14 @@ def _trace(
         for run in range(first, stop):
             y, left, right = runs[run, 0], runs[run, 1], runs[run, 2]
             exposed += 1 + right - left
-            root = parents[run] = np.int64(run)
+            root = parents[run] = int(np.int64(run))
             while (runs[candidate, 0] < y - 1) | ((runs[candidate, 0] < y) & (runs[candidate, 2] < left)):
                 candidate = u32(candidate + 1)
             above = candidate
             while (runs[above, 0] < y) & (runs[above, 1] <= right):
                 exposed -= min(right, runs[above, 2]) - max(left, runs[above, 1])
                 aligned += (runs[above, 1] == left) + (runs[above, 2] == right)
-                other = find(parents, np.int64(above))
+                other = find(parents, int(np.int64(above)))
                 pieces -= other != root
                 parents[root] = other
                 root = other

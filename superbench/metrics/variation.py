@@ -23,10 +23,10 @@ def _colour_sums(values: np.ndarray, starts: np.ndarray, owners: np.ndarray, sum
         sums[owner, 0] += red
         sums[owner, 1] += green
         sums[owner, 2] += blue
-    squares = 0
+    squares = np.int64(0)
     for index in range(values.size):
         squares += np.int64(values[index]) * np.int64(values[index])
-    return squares
+    return int(squares)
 
 
 def score(superpixels: Superpixels, image: np.ndarray) -> float:
@@ -35,7 +35,7 @@ def score(superpixels: Superpixels, image: np.ndarray) -> float:
     squares = _colour_sums(image.reshape(-1), superpixels.starts, superpixels.owners, sums)
     totals, pixels = sums.sum(axis=0), superpixels.pixels
     # Python's integers keep this difference exact at any image size.
-    variance = (int(squares) * pixels - sum(total**2 for total in totals.tolist())) / pixels**2
+    variance = (squares * pixels - sum(total**2 for total in totals.tolist())) / pixels**2
     if not variance:
         return math.nan
     offsets = sums / superpixels.areas[:, None] - totals / pixels
