@@ -43,7 +43,7 @@ class Workers(Protocol):
         """End whatever still runs."""
 
 
-def execute(tasks: list[Task], execution: Execution, document: dict[str, Any] | None = None) -> pd.DataFrame:
+def execute(tasks: list[Task], execution: Execution, document: dict[str, Any]) -> pd.DataFrame:
     """Compute the tasks' rows that the results folder lacks. Returns all of their rows, old and new."""
     out = execution.out
     if out.exists() and not out.is_dir():
@@ -51,7 +51,7 @@ def execute(tasks: list[Task], execution: Execution, document: dict[str, Any] | 
     pending = remaining(tasks, load_results(out) if is_results_folder(out) else load_results(), execution)
     total, count = _row_count(tasks), _row_count(pending)
     workers = _start_workers(pending, execution)
-    record = run_record(tasks, document or {}, workers.count, isinstance(workers, ClusterWorkers))
+    record = run_record(tasks, document, workers.count, execution.scheduler)
     say(f"{out}: {count} of {total} rows to compute" + f", {workers.count} at a time" * bool(count))
     lock = threading.Lock()
     with RunWriter(out, record) as writer, Progress(count) as progress, closing(workers):

@@ -4,7 +4,7 @@ import re
 import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cached_property
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -37,6 +37,7 @@ class Entry:
         for values in product(*self.parameters.values()):
             yield dict(zip(self.parameters, values, strict=True))
 
+    @cached_property
     def segmenter(self) -> Segmenter:
         """The method itself. A user's function is imported here, in a sandbox."""
         recipe = self.recipe
@@ -77,10 +78,7 @@ class Entry:
                 raise InputError(f"{file} does not exist")
             module, folder = file.name, file.parent
         name = self.recipe.get("name", f"{module}:{function}")
-        return _inspected(Function(name, module, function, folder, depends))
-
-
-_inspected = cache(Function.inspected)
+        return Function(name, module, function, folder, depends).inspected()
 
 
 def _allow_only(recipe: dict[str, Any], kind: str, *keys: str) -> None:

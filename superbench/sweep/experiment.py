@@ -70,7 +70,8 @@ def load_experiment(
 ) -> Experiment:
     """The file's experiment, in which the options that are not None replace the keys of the same name.
 
-    `defaults` are for keys that neither gives, and `suffix` ends the name of the default results folder.
+    `defaults` are for keys that neither gives, and `suffix` ends the results folder's name unless an
+    option gives it.
     """
     options = {key: value for key, value in options.items() if value is not None}
     given = read_table(options, _sweep_readers(Path()) | _execution_readers(Path()))
@@ -81,7 +82,8 @@ def load_experiment(
             shared, parts = _read_document(document, file.parent)
     sweeps = [_sweep((defaults or {}) | shared | part, given) for part in parts]
     name = file.stem if file else Path(sweeps[0].dataset[0]).resolve().name
-    execution = {"out": Path("results", "local", name + suffix)} | _only(shared | given, _execution_readers)
+    out = shared.get("out", Path("results", "local", name))
+    execution = _only(shared | {"out": Path(f"{out}{suffix}")} | given, _execution_readers)
     return Experiment(sweeps, Execution(**execution), document)
 
 
@@ -108,7 +110,7 @@ def _read_document(document: dict[str, Any], folder: Path) -> tuple[dict[str, An
         with concerning(f"sweep {number}"):
             return read_table(table, _sweep_readers(folder) | notes)
 
-    notes: _Readers = {"description": str}
+    notes: _Readers = {"description": partial(as_text, name="description")}
     parts: _Readers = {
         "sweep": lambda tables: [read_sweep(*one) for one in enumerate(as_list(tables, "sweep"), 1)]
     }

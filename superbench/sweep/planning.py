@@ -55,7 +55,7 @@ def plan(sweeps: list[Sweep]) -> list[Task]:
 def _cases(sweep: Sweep) -> list[_Case]:
     cases: list[_Case] = []
     for entry in sweep.methods:
-        segmenter = entry.segmenter()
+        segmenter = entry.segmenter
         ks, ms = entry.k or sweep.k, entry.m or sweep.m or [None]
         for given, m in product(entry.combinations(), ms):
             with concerning(segmenter.name):

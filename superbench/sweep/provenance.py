@@ -16,7 +16,9 @@ from superbench.sweep.local import usable_cores
 from superbench.sweep.tasks import Task
 
 
-def run_record(tasks: list[Task], document: dict[str, Any], jobs: int, on_cluster: bool) -> dict[str, Any]:
+def run_record(
+    tasks: list[Task], document: dict[str, Any], jobs: int, scheduler: str | None
+) -> dict[str, Any]:
     """Everything but the id and the times, which the store adds."""
     planned: dict[str, set[str]] = {}
     sources = {}
@@ -24,14 +26,16 @@ def run_record(tasks: list[Task], document: dict[str, Any], jobs: int, on_cluste
         name = task.trials[0].rows[0]["dataset"]
         planned.setdefault(name, set()).add(task.image_id)
         sources[name] = task.source
+    command = shlex.join(["superbench", *sys.argv[1:]])
     return {
-        "command": shlex.join(["superbench", *sys.argv[1:]]),
-        "experiment": document,
+        # The scheduler's address is left out, as it names a host.
+        "command": command.replace(scheduler, "ADDRESS") if scheduler else command,
+        "experiment": {key: value for key, value in document.items() if "scheduler" not in key.lower()},
         "versions": {"superbench": __version__, "python": platform.python_version()}
         | {library: version(library) for library in LIBRARIES},
         "hardware": {
-            "cpu": "those of a Dask cluster" if on_cluster else _processor(),
-            "cores": jobs if on_cluster else usable_cores(),
+            "cpu": "those of a Dask cluster" if scheduler else _processor(),
+            "cores": jobs if scheduler else usable_cores(),
             "system": f"{platform.system()} {platform.machine()}",
         },
         "jobs": jobs,

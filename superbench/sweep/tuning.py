@@ -82,7 +82,7 @@ def choose(sweep: Sweep, rows: pd.DataFrame, objective: Objective, excess: float
     means = rows.groupby(["method", "k", "params", "m"], dropna=False)[columns].mean().reset_index()
     candidates: dict[tuple[str, int], list[Choice]] = {}
     for entry in sweep.methods:
-        segmenter = entry.segmenter()
+        segmenter = entry.segmenter
         for given in entry.combinations():
             params = format_parameters(segmenter.variant(None, given).changed)
             for k, curve in means[(means["method"] == segmenter.name) & (means["params"] == params)].groupby(
@@ -165,7 +165,7 @@ def write_experiment(file: Path, sweep: Sweep, choices: list[Choice], objective:
 def _method_table(choice: Choice, folder: Path) -> dict[str, Any]:
     entry, m = choice.entry, choice.point["m"]
     table = entry.recipe | {"k": choice.k} | ({} if math.isnan(m) else {"m": float(f"{m:.4g}")})
-    if not isinstance(entry.segmenter(), BuiltIn):
+    if not isinstance(entry.segmenter, BuiltIn):
         table["folder"] = _relative(entry.folder, folder)
     return table | choice.parameters
 

@@ -5,7 +5,7 @@ import shutil
 import subprocess
 import tempfile
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -57,6 +57,10 @@ class Program:
     def _placeholders(self) -> set[str]:
         return {name for word in self.command for name in _PLACEHOLDER.findall(word) if name.isidentifier()}
 
+    @cached_property
+    def _planned_identity(self) -> str:
+        return _identity(self)
+
     def variant(self, m: float | None, given: dict[str, Any]) -> Variant:
         wanted = self._placeholders - _INPUTS - _OUTPUTS - {"k", "m"}
         if missing := wanted - given.keys():
@@ -64,11 +68,11 @@ class Program:
         if unused := given.keys() - wanted:
             raise InputError(f"the command has no {{{min(unused)}}} to take that parameter")
         if "m" not in self._placeholders:
-            return Variant(Setting({}, given), _identity(self), given)
-        return Variant(Setting({}, given | {"m": m or 1.0}), _identity(self), given, m or 1.0, "m")
+            return Variant(Setting({}, given), self._planned_identity, given)
+        return Variant(Setting({}, given | {"m": m or 1.0}), self._planned_identity, given, m or 1.0, "m")
 
     def identity_here(self, setting: Setting) -> str:
-        return _identity(self)
+        return _first_identity(self)
 
     def start(self, scene: Scene, shared: dict[str, Any], stopwatch: Stopwatch) -> Segment:
         def segment(k: int, setting: Setting) -> tuple[np.ndarray, Cost]:
@@ -109,7 +113,6 @@ def _written_file(target: Path) -> Path:
     return files[0]
 
 
-@cache
 def _executable(program: Program) -> Path:
     word = program.command[0]
     found = shutil.which(word if Path(word).name == word else program.folder / Path(word).expanduser())
@@ -118,10 +121,13 @@ def _executable(program: Program) -> Path:
     return Path(found).absolute()
 
 
-@cache
 def _identity(program: Program) -> str:
     """Covers the template, the executable, and any file that is an argument, such as a script."""
     arguments = [program.folder / word for word in program.command[1:] if len(word.encode()) < 250]
     files = [_executable(program), *filter(Path.is_file, arguments), *program.depends]
     formats = (program.input_format, program.output_format)
     return short_digest(*program.command, *formats, *map(content_digest, files))
+
+
+# A worker reads the files once.
+_first_identity = cache(_identity)
