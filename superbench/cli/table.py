@@ -1,5 +1,7 @@
 """`superbench table`."""
 
+import io
+import sys
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -65,15 +67,15 @@ def table(
     text = WRITERS[suffix](tables)
     if out != Path("-"):
         save_text(output_file(out, sources, f"table{suffix}"), text)
-    typer.echo(text, nl=False)
+    typer.echo(text.encode(), nl=False)
 
 
 def show_table(frame: "pd.DataFrame", runs: list["Run"]) -> None:
-    """Print the default table of the rows that the last of the runs asked for."""
+    """Print the default table of these rows, noting what the runs' plans have and the rows lack."""
     from superbench.report.selection import with_run_notes
     from superbench.report.tables import TableOptions, build_tables
 
-    _print(build_tables(with_run_notes(frame, runs[-1:]), TableOptions()))
+    _print(build_tables(with_run_notes(frame, runs), TableOptions()))
 
 
 def _print(tables: list["Table"]) -> None:
@@ -81,6 +83,8 @@ def _print(tables: list["Table"]) -> None:
 
     from superbench.report.terminal import print_tables
 
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # A pipe on Windows has no arrows otherwise.
     print_tables(tables, Console())
 
 

@@ -85,7 +85,7 @@ def blocks_at(scores: Scores, equal: Equal) -> list[Block]:
     blocks = []
     for k, entries in by_k(scores.entries).items():
         curves = list(by_variant(entries).values())
-        targets = equal.targets or (_shared_value(scores, curves, equal.column),)
+        targets = equal.targets or _shared_values(scores, curves, equal.column)
         blocks += [_interpolated(scores, curves, equal.column, target, k) for target in targets]
     return blocks
 
@@ -116,6 +116,7 @@ def _interpolated(
     estimate = Estimate(np.stack(values), np.stack(draws, axis=1), len(scores.images))
     held = estimate.values[:, COLUMNS.index(column)]
     held[np.isfinite(held)] = target
+    estimate.draws[..., COLUMNS.index(column)] = np.nan  # It is set, so it has no interval.
     return Block(heading, rows, estimate, column)
 
 
@@ -146,12 +147,12 @@ def _shared_counts(scores: Scores, curves: list[list[Entry]]) -> list[float]:
     return sorted({min(max(k, low), high) if low <= high else k for k in by_k(scores.entries)})
 
 
-def _shared_value(scores: Scores, curves: list[list[Entry]], column: str) -> float:
-    """The middle of the stretch that the most curves cover."""
+def _shared_values(scores: Scores, curves: list[list[Entry]], column: str) -> list[float]:
+    """The middle of the stretch that the most curves cover, if any has a value."""
     ranges = _ranges(scores, curves, column)
     if not ranges.size:
-        return math.nan
+        return []
     ends = np.sort(ranges.ravel())
     middles = (ends[:-1] + ends[1:]) / 2
     covering = ((ranges[:, :1] <= middles) & (middles <= ranges[:, 1:])).sum(axis=0)
-    return round(float(middles[covering.argmax()]), 3)
+    return [round(float(middles[covering.argmax()]), 3)]

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.markers import MarkerStyle
 from matplotlib.ticker import MaxNLocator
+from matplotlib.transforms import Affine2D
 
 from superbench.report.curves import Curve, Figure
 
@@ -49,7 +50,7 @@ def marker_outline(marker: str) -> str:
     size = _MARKER_SIZE * (1.5 if marker == "*" else 1)
     # Curves are flattened to the nearest unit, so the marker is first made large.
     corners = (
-        np.asarray(style.get_path().to_polygons(style.get_transform().frozen().scale(40))[0]) * size / 40
+        np.asarray(style.get_path().to_polygons(style.get_transform() + Affine2D().scale(40))[0]) * size / 40
     )
     return " ".join(f"{x:.1f},{-y:.1f}" for x, y in corners)
 

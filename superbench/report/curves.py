@@ -84,7 +84,7 @@ def build_figures(frame: pd.DataFrame) -> list[Figure]:
     groups = dict(conditions(frame))
     scored = {condition: Scores(rows) for condition, rows in groups.items()}
     styles = assign_styles(entry.variant for scores in scored.values() for entry in scores.entries)
-    figures = []
+    figures: list[Figure] = []
     for family in dict.fromkeys(condition._replace(level=0.0) for condition in groups):
         members = [condition for condition in groups if condition._replace(level=0.0) == family]
         rows = _with_undegraded(pd.concat([groups[member] for member in members]), groups.get(_clean(family)))

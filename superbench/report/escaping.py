@@ -43,13 +43,14 @@ def markdown(text: str) -> str:
 
 def latex(text: str) -> str:
     """Characters that pdfLaTeX cannot set are written as their code points."""
-    return "".join(map(_latex_character, printable(text).replace("--", "-\0-")))
+    # Two hyphens would join into a dash.
+    return "-{}-".join("".join(map(_latex_character, part)) for part in printable(text).split("--"))
 
 
 def spreadsheet_csv(frame: pd.DataFrame) -> str:
     """CSV in which no text starts a formula: such cells get a leading apostrophe."""
     texts = frame.select_dtypes(exclude=["number", "bool"])
-    safe = {name: cells.map(_not_a_formula, na_action="ignore") for name, cells in texts.items()}
+    safe = {str(name): cells.map(_not_a_formula, na_action="ignore") for name, cells in texts.items()}
     return frame.assign(**safe).to_csv(index=False, lineterminator="\n", float_format="%.6g")
 
 
@@ -58,8 +59,6 @@ def _not_a_formula(text: str) -> str:
 
 
 def _latex_character(character: str) -> str:
-    if character == "\0":
-        return "{}"
     if character in _LATEX:
         return _LATEX[character]
     return character if character.isascii() or character in _LATEX_LETTERS else f"(U+{ord(character):04X})"

@@ -70,7 +70,7 @@ def draw(figure: Figure, titled: bool = True) -> matplotlib.figure.Figure:
     height = down * (2.5 if across < 4 else 2.05) + 0.15 * len(title.splitlines()) + footer
 
     drawing = matplotlib.figure.Figure(figsize=(width, height))
-    drawing.set_layout_engine("constrained", rect=(0, footer / height, 1, 1 - footer / height))
+    drawing.set_layout_engine("constrained", rect=(0, footer / height, 0.99, 1 - footer / height))
     for index, y in enumerate(figure.ys, 1):
         lines = _draw_panel(drawing.add_subplot(down, across, index), figure, y)
     if title:
@@ -92,6 +92,7 @@ def draw(figure: Figure, titled: bool = True) -> matplotlib.figure.Figure:
 
 def _draw_panel(axes: Axes, figure: Figure, y: str) -> list[Line2D]:
     axes.set(xlabel=figure.axis_label(figure.x), ylabel=figure.axis_label(y), axisbelow=True)
+    axes.locator_params(axis="x", nbins=3 if len(figure.ys) > 6 else 5, steps=[1, 2, 4, 5, 10])
     # The first curves are the user's own and the leading methods, so they go on top.
     lines = [
         _draw_curve(axes, curve, figure.x, y, 3 - index / 1000) for index, curve in enumerate(figure.curves)

@@ -64,12 +64,13 @@ def _pages(sections: list[Panel]) -> list[list[Panel]]:
 def _latex_float(caption: str, sections: list[Panel], notes: list[str]) -> Iterator[str]:
     yield "\\begin{table}[htbp]\n\\centering\\footnotesize\\setlength{\\tabcolsep}{4pt}"
     yield f"\\caption{{{latex(caption)}}}\\smallskip"
+    yield "\\makebox[\\linewidth]{%"
     yield f"\\begin{{tabular}}{{l{'r' * (len(sections[0].headers) - 1)}}}"
     for index, panel in enumerate(sections):
         yield "\\midrule" if index else "\\toprule"
         yield " & ".join(map(latex, panel.headers)) + " \\\\\n\\midrule"
         yield from map(_latex_line, panel.lines)
-    yield "\\bottomrule\n\\end{tabular}"
+    yield "\\bottomrule\n\\end{tabular}}"
     if notes:
         yield "\\par\\smallskip\\parbox{\\linewidth}{\\scriptsize"
         yield "\n".join(map(latex, notes)) + "}"
@@ -84,17 +85,17 @@ def _latex_line(line: Line) -> str:
 
 def _latex_cell(cell: Cell) -> str:
     text = latex(cell.text)
-    return (f"\\textbf{{{text}}}" if cell.bold else text) + "\\rlap{$^\\approx$}" * cell.tied
+    return (f"\\textbf{{{text}}}" if cell.bold else text) + "\\rlap{\\tiny$^\\approx$}" * cell.tied
 
 
 def to_csv(tables: list[Table]) -> str:
-    """One line per row, with the numbers unrounded and everything that the marks and notes say of it."""
+    """One line per row, or per published figure beside it, with the marks as columns."""
     records = [
-        _record(table, section.heading, result) | _published(result, figure)
+        _record(table, section.heading, result) | beside
         for table in tables
         for section in table.sections
         for result in section.results
-        for figure in result.published or [None]
+        for beside in [_published(result, figure) for figure in result.published] or [{}]
     ]
     return spreadsheet_csv(pd.DataFrame(records).astype({"k": "Int64"}))
 
@@ -121,9 +122,7 @@ def _record(table: Table, block: str, result: Result) -> dict[str, Any]:
     }
 
 
-def _published(result: Result, figure: Published | None) -> dict[str, Any]:
-    if figure is None:
-        return {}
+def _published(result: Result, figure: Published) -> dict[str, Any]:
     return {
         "published_in": figure.source,
         **_per_metric("published", figure.values),

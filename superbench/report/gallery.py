@@ -21,6 +21,7 @@ _WORST = 3
 _TILE = 360  # Pixels along the longer side of a picture.
 _SUPERPIXELS_ACROSS = 6  # In a zoomed window.
 _PREFERRED_K = 400
+_LINE_COLOUR = (255, 20, 60)
 
 
 class Originals(Protocol):
@@ -103,7 +104,7 @@ class _Painter:
         row = self._row(entry, image_id)
         image = self._fetch("image", row)
         labels = None if image is None else self._fetch("labels", row)
-        return "" if labels is None else _picture(image, labels)
+        return "" if labels is None else _picture(image, labels, heavy=False)
 
     def comparison(self, entries: list[Entry], image_id: str) -> list[Tile]:
         """The image with a window marked, then that window under the ground truth and under each method."""
@@ -157,7 +158,7 @@ def _busiest_window(image: np.ndarray, truths: list[np.ndarray], k: int) -> tupl
     return np.s_[top : top + side, left : left + side]
 
 
-def _picture(image: np.ndarray, labels: np.ndarray) -> str:
+def _picture(image: np.ndarray, labels: np.ndarray, heavy: bool = True) -> str:
     """Boundaries are drawn after resizing, which keeps them thin."""
     scale = _TILE / max(labels.shape)
     height, width = (max(1, round(side * scale)) for side in labels.shape)
@@ -166,8 +167,11 @@ def _picture(image: np.ndarray, labels: np.ndarray) -> str:
         for new, old in zip((height, width), labels.shape, strict=True)
     )
     resized = np.array(Image.fromarray(image).resize((width, height), Image.Resampling.BICUBIC))
+    sampled = labels[np.ix_(ys, xs)]
+    overlay = boundary_overlay(resized, sampled, _LINE_COLOUR)
+    if heavy:
+        # Turned half a circle, the line falls on the other side of each boundary.
+        overlay = np.flip(boundary_overlay(np.flip(overlay, (0, 1)), np.flip(sampled), _LINE_COLOUR), (0, 1))
     buffer = io.BytesIO()
-    Image.fromarray(boundary_overlay(resized, labels[np.ix_(ys, xs)])).save(
-        buffer, "JPEG", quality=75, subsampling=0
-    )
+    Image.fromarray(overlay).save(buffer, "JPEG", quality=70, subsampling=0)
     return "data:image/jpeg;base64," + base64.b64encode(buffer.getvalue()).decode()

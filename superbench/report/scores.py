@@ -121,7 +121,7 @@ class Scores:
         """Which settings have a metric on some images, but lack it on one where another setting has it."""
         defined = np.isfinite(self.values[..., : COLUMNS.index("seconds")])
         lacking = defined.any(axis=1, keepdims=True) & ~defined
-        return (lacking.any(axis=0) & defined.any(axis=0)).any(axis=-1)
+        return (lacking.any(axis=0) & defined.any(axis=0)).sum(axis=-1) > 0
 
 
 def grouped(entries: Iterable[Entry], key: Callable[[Entry], Key]) -> dict[Key, list[Entry]]:

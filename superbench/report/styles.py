@@ -1,7 +1,8 @@
 """How each method is drawn, the same in every figure."""
 
-import zlib
 from collections.abc import Iterable
+from hashlib import blake2s
+from itertools import product
 from typing import NamedTuple
 
 from superbench.report.scores import Variant
@@ -14,7 +15,7 @@ VERMILION, BLUE, GREEN, ORANGE, PINK, SKY, BLACK, WINE, INDIGO, OLIVE = COLOURS 
 )
 GREY = "#888888"
 SOLID, DASHED, DOTTED, DASH_DOT = (), (4.0, 1.6), (1.0, 1.5), (5.0, 1.4, 1.0, 1.4)
-_MARKERS = "osD^v<>pPXhd*"
+_MARKERS = "osD^v<>pd"
 
 
 class Style(NamedTuple):
@@ -27,9 +28,14 @@ class Style(NamedTuple):
 
 
 # The methods that one paper compares have different colours.
-_BUILT_IN = {
+_FIXED = {
     "leaf": Style(BLACK, "*"),
     "avfs": Style(VERMILION, "o"),
+    "avfs:edges=none": Style(GREY, "s", DOTTED, hollow=True),
+    "avfs:edges=prewitt": Style(SKY, "v", DASHED, hollow=True),
+    "avfs:edges=canny": Style(GREEN, "D", DASH_DOT, hollow=True),
+    "avfs:edges=ucm": Style(PINK, "^", DASHED, hollow=True),
+    "avfs:edges=gt": Style(INDIGO, "o", DOTTED, hollow=True),
     "pfs": Style(BLUE, "s"),
     "slic": Style(GREEN, "^"),
     "etps": Style(ORANGE, "D"),
@@ -57,11 +63,11 @@ _BUILT_IN = {
 def assign_styles(variants: Iterable[Variant]) -> dict[Variant, Style]:
     """A style for each variant, no two alike.
 
-    A built-in method always has its own. Parameter variants and users' methods have hollow markers (a
-    variant keeps its method's). The rest comes from their names, unless another colour is less used.
+    Those listed above always have their own. Other parameter variants and users' methods have hollow markers,
+    and a style that comes from their name, unless another colour or marker is less used.
     """
     ordered = sorted(set(variants))
-    styles = {v: _BUILT_IN[v.method] for v in ordered if v.method in _BUILT_IN and not v.params}
+    styles = {variant: _FIXED[variant.spec] for variant in ordered if variant.spec in _FIXED}
     for variant in ordered:
         if variant not in styles:
             styles[variant] = _derived(variant, list(styles.values()))
@@ -69,19 +75,14 @@ def assign_styles(variants: Iterable[Variant]) -> dict[Variant, Style]:
 
 
 def _derived(variant: Variant, taken: list[Style]) -> Style:
-    own = _BUILT_IN.get(variant.method)
-    marker = own.marker if own else _MARKERS[zlib.crc32(variant.method.encode()) % len(_MARKERS)]
-    code = zlib.crc32(variant.spec.encode())
-    choices = [
-        Style(colour, marker, dashes, hollow=True)
-        for dashes in _rotated((DASHED, DASH_DOT, DOTTED), code // len(COLOURS))
-        for colour in _rotated(COLOURS, code)
-    ]
-    looks, colours = [style[:2] for style in taken], [style.colour for style in taken]
+    colours, markers = [style.colour for style in taken], [style.marker for style in taken]
+    choices = [Style(*parts, hollow=True) for parts in product(COLOURS, _MARKERS, (DASHED, DASH_DOT, DOTTED))]
     return min(
-        choices, key=lambda style: (taken.count(style), looks.count(style[:2]), colours.count(style.colour))
+        choices,
+        key=lambda style: (
+            style in taken,
+            colours.count(style.colour),
+            markers.count(style.marker),
+            blake2s(f"{variant.spec} {style}".encode()).digest(),
+        ),
     )
-
-
-def _rotated(items: tuple, by: int) -> tuple:
-    return items[by % len(items) :] + items[: by % len(items)]

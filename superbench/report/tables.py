@@ -131,7 +131,7 @@ def _notes_on_statistics(
     else:
         tied = any(TIE in result.ranks for section in sections for result in section.results)
         yield "Bold: best in its block, by a lead outside the noise (95 % paired bootstrap over images)." + (
-            f" Bold with {TIE_SYMBOL}: a tie, as these rows are within the noise of the best mean." * tied
+            f" Bold with {TIE_SYMBOL}: a tie between the best mean and the rows within its noise." * tied
         )
     if options.equal:
         sweep = "K, linearly in log n" if options.equal.column == "n" else "M"

@@ -54,6 +54,7 @@ def differences(block: Block, reference: Variant) -> Estimate:
     for index, (row, partner) in enumerate(zip(block.rows, partners, strict=True)):
         if not own or index == partner or INCOMPLETE in row.marks | block.rows[partner].marks:
             gaps.values[index] = np.nan
+    gaps.values[:, np.array(COLUMNS) == block.held] = np.nan
     return gaps
 
 
