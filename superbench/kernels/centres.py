@@ -80,6 +80,14 @@ def squared_distance(first: tuple[f32, ...], second: tuple[f32, ...], weight: f3
     return squared_length((l1 - l2, a1 - a2, b1 - b2, y1 - y2, x1 - x2), weight)
 
 
+@inline
+def relabel(labels: np.ndarray, index: int, mask: Lanes, k: int) -> None:
+    """Write a label where the mask holds."""
+    # A plain `where` would compile to a masked store, which is several times slower on some processors.
+    old = load(labels, index)
+    store(labels, index, old + where(mask, k - old, 0))
+
+
 @kernel
 def _assign_rows(
     start: int,
@@ -94,13 +102,14 @@ def _assign_rows(
     for k in range(len(centres)):
         centre = centre_of(centres, k)
         top, left, bottom, right = window_of(lab, centre, reach)
-        for y in range(max(top, start), min(bottom, stop)):
-            for x in range(left, right, LANES):
+        for x in range(left, right, LANES):
+            outside = where(before(x, right), 0, np.inf)
+            for y in range(max(top, start), min(bottom, stop)):
                 index = y * lab.shape[2] + x
-                distance, least = squared_length(offsets(lab, y, x, centre), weight), load(distances, index)
-                nearer = (distance < least) & before(x, right)
-                store(distances, index, where(nearer, distance, least))
-                store(labels, index, where(nearer, k, load(labels, index)))
+                distance = squared_length(offsets(lab, y, x, centre), weight) + outside
+                least = load(distances, index)
+                relabel(labels, index, distance < least, k)
+                store(distances, index, where(distance < least, distance, least))
 
 
 def assign(

@@ -5,7 +5,7 @@ Planes and labels are padded, as in `centres`.
 
 import numpy as np
 
-from superbench.kernels.centres import before, centre_of, offsets, squared_length, window_of
+from superbench.kernels.centres import before, centre_of, offsets, relabel, squared_length, window_of
 from superbench.kernels.jit import helper, inline, kernel
 from superbench.kernels.simd import LANES, Lanes, load, repeat, store, total, where
 
@@ -127,6 +127,6 @@ def strongest_clusters(
             for x in range(left, right, LANES):
                 share = load(scratch, (y - top) * scratch.shape[2] + x - left) * scale
                 index = y * sums.shape[1] + x
-                stronger = share > load(strongest, index)
-                store(strongest, index, where(stronger, share, load(strongest, index)))
-                store(labels, index, where(stronger, k, load(labels, index)))
+                highest = load(strongest, index)
+                relabel(labels, index, share > highest, k)
+                store(strongest, index, where(share > highest, share, highest))

@@ -7,7 +7,7 @@ labels are padded, as in `centres`.
 
 import numpy as np
 
-from superbench.kernels.centres import before, centre_of, offsets
+from superbench.kernels.centres import before, centre_of, offsets, relabel
 from superbench.kernels.jit import inline, kernel
 from superbench.kernels.simd import LANES, Lanes, load, repeat, store, total, where
 
@@ -123,8 +123,7 @@ def _label_cell(box: tuple[int, ...], k: int, slot: int, scratch: np.ndarray, la
     for x in range(left, right, LANES):
         for y in range(top, bottom):
             wins = (load(scratch, record + slot * LANES) >= load(scratch, record + _PEAK)) & before(x, right)
-            index = y * labels.shape[1] + x
-            store(labels, index, where(wins, k, load(labels, index)))
+            relabel(labels, y * labels.shape[1] + x, wins, k)
             record += _RECORD
 
 

@@ -5,9 +5,9 @@ Planes and labels are padded, as in `centres`. A cluster's statistics come from 
 
 import numpy as np
 
-from superbench.kernels.centres import centre_of, offsets, squared_distance, window_of
+from superbench.kernels.centres import before, centre_of, offsets, squared_distance, window_of
 from superbench.kernels.jit import inline, kernel, vector_kernel
-from superbench.kernels.simd import LANES, Lanes, load, repeat, total, where
+from superbench.kernels.simd import LANES, Lanes, any_lane, load, repeat, total, where
 
 f32 = np.float32
 
@@ -88,7 +88,7 @@ def mean_distances(
         sums = sizes = repeat(0)
         for x in range(left, right, LANES):
             for y in range(top, bottom):
-                member = _members(labels, y, x, k)
+                member = _members(labels, y, x, k) & before(x, right)
                 sums += where(member, load(distances, y * labels.shape[1] + x), 0)
                 sizes += where(member, 1, 0)
         costs[k] = total(sums) / total(sizes) if total(sizes) else np.inf
@@ -100,10 +100,10 @@ def _tally(sides: tuple[Lanes, ...], member: Lanes, offset: Lanes) -> tuple[Lane
     below, below_sum, above, above_sum = sides
     lower, higher = member & (offset < 0), member & (offset > 0)
     return (
-        where(lower, below + 1, below),
-        where(lower, below_sum + offset, below_sum),
-        where(higher, above + 1, above),
-        where(higher, above_sum + offset, above_sum),
+        below + where(lower, 1, 0),
+        below_sum + where(lower, offset, 0),
+        above + where(higher, 1, 0),
+        above_sum + where(higher, offset, 0),
     )
 
 
@@ -120,20 +120,21 @@ def perturbations(
     start: int,
     stop: int,
     lab: np.ndarray,
-    assigned: np.ndarray,
+    centres: np.ndarray,
     reach: int,
     labels: np.ndarray,
-    moved: np.ndarray,
     steps: np.ndarray,
 ) -> None:
-    """The longest step of each `moved` centre. The labels are those of the `assigned` centres."""
+    """The longest step of each centre, in each feature."""
     for k in range(start, stop):
-        top, left, bottom, right = window_of(lab, centre_of(assigned, k), reach)
-        centre = centre_of(moved, k)
+        centre = centre_of(centres, k)
+        top, left, bottom, right = window_of(lab, centre, reach)
         light = a = b = down = across = (repeat(0), repeat(0), repeat(0), repeat(0))
         for x in range(left, right, LANES):
             for y in range(top, bottom):
-                member = _members(labels, y, x, k)
+                member = _members(labels, y, x, k) & before(x, right)
+                if not any_lane(member):
+                    continue
                 dl, da, db, dy, dx = offsets(lab, y, x, centre)
                 light, a, b = _tally(light, member, dl), _tally(a, member, da), _tally(b, member, db)
                 down, across = _tally(down, member, dy), _tally(across, member, dx)

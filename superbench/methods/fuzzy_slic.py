@@ -4,12 +4,12 @@ import numpy as np
 
 from superbench.kernels.centres import centres_at, padded, unpadded_labels
 from superbench.kernels.colour import lab_planes
-from superbench.kernels.connectivity import absorb_small
 from superbench.kernels.fuzzy_means import move_centres, strongest_clusters, sum_closeness
 from superbench.kernels.merging import keep_largest, region_sums
 from superbench.kernels.seeds import grid_step, slic_seeds
 from superbench.kernels.threads import over_range
 from superbench.methods.base import Method, Parameter, Regularity
+from superbench.methods.slic import clean_up
 
 
 def cluster(lab: np.ndarray, step: int, compactness: float, iterations: int) -> np.ndarray:
@@ -30,8 +30,8 @@ def cluster(lab: np.ndarray, step: int, compactness: float, iterations: int) -> 
 
 def _superpixels(lab: np.ndarray, k: int, compactness: float, iterations: int) -> tuple[np.ndarray, int]:
     """The connected superpixels of one run, and their number."""
-    labels = cluster(lab, grid_step(lab.shape[1:], k), compactness, iterations)
-    labels = absorb_small(labels, labels.size // (4 * k))
+    step = grid_step(lab.shape[1:], k)
+    labels = clean_up(cluster(lab, step, compactness, iterations), step)
     return labels, int(labels.max()) + 1
 
 

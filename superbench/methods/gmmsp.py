@@ -57,7 +57,7 @@ METHOD = Method(
     segment=_segment,
     parameters={
         "eps_c": Parameter(
-            90.0,
+            100.0,
             "ε_c: the least colour variance, in squared Lab units. The authors' default is 8.",
             minimum=1e-6,
         ),

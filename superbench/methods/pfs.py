@@ -58,19 +58,17 @@ class ParticleFilter:
         candidates = np.stack([group.centres for group in groups])
         return self.evaluate(candidates[tightest, np.arange(len(tightest))])
 
-    def move(self, group: Group, best: Group) -> np.ndarray:
+    def move(self, group: Group, best: Group) -> Group:
         """(7): each particle goes up to twice the way to the best group's, but stays in the image."""
         shares = 2 * self.random.random((len(group.centres), 1), np.float32)
         centres = group.centres + shares * (best.centres - group.centres)
         centres[:, 3:] = centres[:, 3:].clip(0, np.subtract(self.shape, 1))
-        return centres
+        return self.evaluate(centres)
 
-    def perturb(self, group: Group, centres: np.ndarray) -> Group:
-        """(9) and (10): shift the centres toward where most pixels of the group's clusters lie."""
-        steps = np.empty_like(centres)
-        over_range(
-            perturbations, len(centres), self.lab, group.centres, self.reach, group.labels, centres, steps
-        )
+    def perturb(self, group: Group) -> Group:
+        """(9) and (10): shift each particle toward where most of its cluster's pixels lie."""
+        centres, steps = group.centres, np.empty_like(group.centres)
+        over_range(perturbations, len(centres), self.lab, centres, self.reach, group.labels, steps)
         return self.evaluate(centres + self.random.random(centres.shape, np.float32) * steps)
 
     def rounds(self, particles: int, alpha: float) -> Iterator[Group]:
@@ -83,8 +81,8 @@ class ParticleFilter:
             yield best
             if others:
                 best = min(best, self.cross(groups), key=_energy)
-            groups = [self.perturb(group, self.move(group, best)) for group in others]
-            groups.append(min(best, self.perturb(best, best.centres), key=_energy))
+            best = min(best, self.perturb(best), key=_energy)
+            groups = [best, *(self.perturb(self.move(group, best)) for group in others)]
 
 
 def _energy(group: Group) -> float:
@@ -136,8 +134,8 @@ METHOD = Method(
     "window goes to its nearest centre. Densities come from at most 8 × 8 pixels of each grid cell, with d_c "
     "half of their largest distance. The association rule scales density and distance to 0–1, and measures "
     "the distance to the nearest particle already chosen. Perturbation moves each coordinate toward the mean "
-    "of the side that holds more of the cluster's pixels, as last assigned. The best group is perturbed too, "
-    "so that R = 1 can improve. Crossover compares mean distances. The best group changes only when its "
-    f"energy falls. The search stops after T rounds, or after {PATIENCE} without a gain. SLIC's clean-up "
-    "makes the superpixels connected.",
+    "of the side that holds more of the cluster's pixels. The best group is perturbed too, before the others "
+    "move toward it, so that R = 1 can improve. Crossover compares mean distances. The best group changes "
+    f"only when its energy falls. The search stops after T rounds, or after {PATIENCE} without a gain. "
+    "SLIC's clean-up makes the superpixels connected.",
 )

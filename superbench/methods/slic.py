@@ -43,9 +43,14 @@ def cluster(lab: np.ndarray, step: int, compactness: float, iterations: int) -> 
     return unpadded_labels(labels)
 
 
+def clean_up(labels: np.ndarray, step: int) -> np.ndarray:
+    """Absorb the pieces of at most a quarter of a seed's share of the image."""
+    return absorb_small(labels, labels.size // (4 * len(slic_seeds(labels.shape, step))))
+
+
 def _segment(lab: np.ndarray, k: int, compactness: float, iterations: int) -> np.ndarray:
-    labels = cluster(lab, grid_step(lab.shape[1:], k), compactness, iterations)
-    return absorb_small(labels, labels.size // (4 * k))
+    step = grid_step(lab.shape[1:], k)
+    return clean_up(cluster(lab, step, compactness, iterations), step)
 
 
 METHOD = Method(
@@ -56,7 +61,7 @@ METHOD = Method(
     segment=_segment,
     parameters={
         "compactness": Parameter(
-            18.0,
+            17.0,
             "m: the Lab distance that counts as much as one grid step. The authors' default is 10.",
             positive=True,
         ),
