@@ -36,7 +36,7 @@ def as_rgb8(image: ArrayLike, value_range: tuple[float, float] | None = None) ->
         pixels = _scaled(pixels, 0, _white_level(pixels))
     if pixels.shape[2] == 1:
         pixels = np.concatenate([pixels] * 3, axis=2)
-    return np.require(pixels, np.uint8, "CW")
+    return np.require(pixels, np.uint8, ["C", "W"])
 
 
 def check_value_range(value_range: object) -> tuple[float, float]:
@@ -75,9 +75,9 @@ def _white_level(pixels: np.ndarray) -> int:
 
     def holds(low: float, high: float) -> bool:
         # NumPy scalars, as a Python number would be cast to the image's own narrow type.
-        return (lowest >= low or np.count_nonzero(pixels < np.float64(low)) <= outliers) and (
-            highest <= high or np.count_nonzero(pixels > np.float64(high)) <= outliers
-        )
+        below = np.count_nonzero(pixels < np.float64(low)) if lowest < low else 0
+        above = np.count_nonzero(pixels > np.float64(high)) if highest > high else 0
+        return bool(max(below, above) <= outliers)
 
     floating = pixels.dtype.kind == "f"
     if floating and holds(-_OVERSHOOT, 1 + _OVERSHOOT):
