@@ -1,9 +1,36 @@
-"""The working array of methods that grow regions from seeds in order of cost."""
+"""The working arrays and the priority queue of methods that grow regions from seeds in order of cost.
+
+The queue is exact, but only its cheapest entries are in a heap. The rest wait unsorted in buckets, by the
+leading bits of their cost, and most are out of date before their bucket's turn comes.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 
-# The cost of a pixel that has its final label. No offer can beat it.
-SETTLED = np.float32(-1)
+from superbench.kernels.heap import pack, pop, push, value_of
+from superbench.kernels.jit import inline
+
+u32 = np.uint32
+
+COST = 3  # The column of a pixel's record that follows its colour.
+SETTLED = np.float32(-1)  # The cost of a pixel that has its final label. No offer can beat it.
+_BUCKET_SHIFT = 14
+
+# The heap's size, the last entry used, and the last bucket that was moved to the heap.
+Cursor = tuple[int, int, int]
+
+
+class Queue(NamedTuple):
+    heap: np.ndarray
+    heads: np.ndarray  # Each bucket's newest entry, or 0.
+    entries: np.ndarray  # A pixel, and the entry before it in its bucket.
+
+
+def empty_queue(capacity: int) -> Queue:
+    """A queue for that many offers in all. Its cursor starts as (0, 0, 0)."""
+    heads = np.zeros(1 << (31 - _BUCKET_SHIFT), u32)
+    return Queue(np.empty(capacity, np.int64), heads, np.empty((capacity + 1, 2), u32))
 
 
 def framed_records(colours: np.ndarray) -> np.ndarray:
@@ -15,3 +42,55 @@ def framed_records(colours: np.ndarray) -> np.ndarray:
     for channel, values in enumerate((*colours, np.inf)):
         records[1:-1, 1:-1, channel] = values
     return records
+
+
+@inline
+def absorb(records: np.ndarray, pixel: int, sums: np.ndarray, region: int) -> tuple[float, float, float]:
+    """Settle a pixel and return its region's new mean colour. `sums` starts with the colours and the size."""
+    records[pixel, COST] = SETTLED
+    for channel in range(3):
+        sums[region, channel] += records[pixel, channel]
+    sums[region, 3] += 1
+    share, f32 = 1 / sums[region, 3], np.float32
+    return f32(sums[region, 0] * share), f32(sums[region, 1] * share), f32(sums[region, 2] * share)
+
+
+@inline
+def squared_difference(records: np.ndarray, pixel: int, colour: tuple[float, float, float]) -> float:
+    """The squared distance of a pixel's colour from another."""
+    first, second = records[pixel, 0] - colour[0], records[pixel, 1] - colour[1]
+    return first * first + second * second + (records[pixel, 2] - colour[2]) ** 2
+
+
+@inline
+def enqueue(queue: Queue, cursor: Cursor, cost: float, pixel: int) -> Cursor:
+    """Queue a pixel whose record has just taken this lower cost."""
+    (heap, heads, entries), (size, used, opened) = queue, cursor
+    bucket = u32(np.float32(cost).view(np.int32) >> _BUCKET_SHIFT)
+    if bucket <= opened:
+        push(heap, size, pack(cost, pixel))
+        size += 1
+    else:
+        used += 1
+        entries[u32(used), 0], entries[u32(used), 1], heads[bucket] = pixel, heads[bucket], used
+    return size, used, opened
+
+
+@inline
+def dequeue(queue: Queue, cursor: Cursor, records: np.ndarray) -> tuple[int, Cursor]:
+    """The unsettled pixel of least cost, and of lowest index among equals. One must be queued."""
+    (heap, heads, entries), (size, used, opened) = queue, cursor
+    pixel = u32(0)  # A corner of the frame.
+    while records[pixel, COST] == SETTLED:
+        if size:
+            pixel = u32(value_of(pop(heap, size)))
+            size -= 1
+            continue
+        opened += 1
+        entry = heads[u32(opened)]
+        while entry:
+            waiting, entry = entries[entry, 0], entries[entry, 1]
+            if records[waiting, COST] != SETTLED:
+                push(heap, size, pack(records[waiting, COST], waiting))
+                size += 1
+    return pixel, (size, used, opened)

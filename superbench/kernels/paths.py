@@ -48,7 +48,7 @@ def _grow_tree(reach_y: int, reach_x: int, tree: PathTree, children: np.ndarray)
 
 
 def path_tree(reach: tuple[int, int], stride: int) -> PathTree:
-    """The paths in a window whose rows are `stride` apart, without their two ends, up to `PATH_LIMIT` long."""
+    """The paths in a window whose rows are `stride` apart, less their ends, up to `PATH_LIMIT` long."""
     window = 2 * reach[0] + 1, stride
     # In each of eight octants, fewer than n² different lines of n pixels leave the middle.
     room = 1 + 8 * sum((n + 1) ** 2 for n in range(1, PATH_LIMIT + 1))

@@ -132,10 +132,11 @@ def claim(
     least: np.ndarray, label_bits: np.ndarray, place: int, count: int, distances: Lanes, k: int
 ) -> None:
     """Give centre k those of the first `count` pixels from `place` for which it is the nearest so far."""
-    before = load(least, place)
+    before, owners = load(least, place), load(label_bits, place)
     nearer = (distances < before) & (load(LANE_INDEX, 0) < count)
-    store(least, place, where(nearer, distances, before))
-    store(label_bits, place, where(nearer, np.int32(k).view(f32), load(label_bits, place)))
+    # Without the added 0, LLVM emits masked stores, which are slow on AMD processors.
+    store(least, place, where(nearer, distances, before + 0))
+    store(label_bits, place, where(nearer, np.int32(k).view(f32), owners))
 
 
 @kernel

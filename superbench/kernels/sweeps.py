@@ -15,8 +15,7 @@ f32, u32 = np.float32, np.uint32
 # The columns of a pixel's features. A region's sums have the three colours, then y, x and its size.
 GREY, GRADIENT, TEXTURE = 3, 4, 5
 Y, X, SIZE = 3, 4, 5
-_WAITING, _EVALUATED = 1, 2
-MASK = 1
+_EVALUATED = 2  # A pixel's flag is 1 while it waits in a wave.
 
 
 class Partition(NamedTuple):
@@ -170,8 +169,8 @@ def sweep(
         wave, next_wave = waves[turn % 2, :count], waves[1 - turn % 2]
         count = 0
         for pixel in wave:
-            flags[pixel] &= ~_WAITING
-            if not flags[pixel] and _is_unlocked(labels, stride, pixel):
+            flags[pixel] = 0
+            if _is_unlocked(labels, stride, pixel):
                 if by_colour:
                     flags[pixel] = _EVALUATED
                     best = _best_by_colour(state, pixel, weight)
@@ -182,7 +181,7 @@ def sweep(
                     moves += 1
             for step in (-stride, -1, 1, stride):
                 near = u32(pixel + step)
-                joins = (labels[near] != labels[pixel]) & (labels[near] >= 0) & (flags[near] & MASK == 0)
+                joins = (labels[near] != labels[pixel]) & (labels[near] >= 0) & (flags[near] == 0)
                 next_wave[u32(count)] = near
                 flags[near] |= joins
                 count += joins

@@ -5,14 +5,24 @@ import math
 import numpy as np
 
 from superbench.kernels.colour import lab_planes
-from superbench.kernels.growing import SETTLED, framed_records
-from superbench.kernels.heap import pack, pop, push, value_of
+from superbench.kernels.growing import (
+    COST,
+    Queue,
+    absorb,
+    dequeue,
+    empty_queue,
+    enqueue,
+    framed_records,
+    squared_difference,
+)
 from superbench.kernels.jit import inline, kernel
 from superbench.kernels.seeds import grid_seeds, grid_spacing
 from superbench.kernels.topology import RING
 from superbench.methods.base import Method, Parameter
 
 f32, u32 = np.float32, np.uint32
+
+_RING = np.array(RING)  # A loop over an array unrolls; one over a long tuple does not.
 
 
 @inline
@@ -54,49 +64,37 @@ def _first_seeds(lab: np.ndarray, nominal: int, k: int) -> np.ndarray:
 
 @kernel
 def _grow(
-    pixels: np.ndarray,
-    stride: int,
+    records: np.ndarray,
+    shape: tuple[int, int],
     seeds: np.ndarray,
     labels: np.ndarray,
     sums: np.ndarray,
-    heap: np.ndarray,
+    queue: Queue,
     level: np.ndarray,
 ) -> None:
     """Costs are squared. Offers at the current cost, the usual tie, wait first-in first-out in `level`."""
     for seed in range(seeds.size):
-        labels[seeds[seed]], pixels[seeds[seed], 3], level[seed] = seed, 0, seeds[seed]
-    size, head, tail = 0, 0, seeds.size
-    while size or head < tail:
+        labels[seeds[seed]], records[seeds[seed], COST], level[seed] = seed, 0, seeds[seed]
+    cursor, head, tail, stride = (0, 0, 0), 0, seeds.size, shape[1] + 2
+    for _ in range(shape[0] * shape[1]):
         if head < tail:
-            pixel = u32(level[u32(head)])
+            pixel = level[u32(head)]
             head += 1
         else:
-            pixel = u32(value_of(pop(heap, size)))
-            size, head, tail = size - 1, 0, 0
-        reached = pixels[pixel, 3]
-        if reached == SETTLED:
-            continue
-        pixels[pixel, 3] = SETTLED
-        tree = u32(labels[pixel])
-        for channel in range(3):
-            sums[tree, channel] += pixels[pixel, channel]
-        sums[tree, 3] += 1
-        share = 1 / sums[tree, 3]
-        lightness, a, b = f32(sums[tree, 0] * share), f32(sums[tree, 1] * share), f32(sums[tree, 2] * share)
-        for dy, dx in RING:
-            near = u32(pixel + dy * stride + dx)
-            cost = (
-                (pixels[near, 0] - lightness) ** 2 + (pixels[near, 1] - a) ** 2 + (pixels[near, 2] - b) ** 2
-            )
-            cost = max(cost, reached)
-            if cost < pixels[near, 3]:
-                pixels[near, 3], labels[near] = cost, tree
+            pixel, cursor = dequeue(queue, cursor, records)
+            head = tail = 0
+        reached, tree = records[pixel, COST], u32(labels[pixel])
+        mean = absorb(records, pixel, sums, tree)
+        for i in range(8):
+            near = u32(pixel + _RING[i, 0] * stride + _RING[i, 1])
+            cost = max(squared_difference(records, near, mean), reached)
+            if cost < records[near, COST]:
+                records[near, COST], labels[near] = cost, tree
                 if cost == reached:
                     level[u32(tail)] = near
                     tail += 1
                 else:
-                    push(heap, size, pack(cost, near))
-                    size += 1
+                    cursor = enqueue(queue, cursor, cost, near)
 
 
 @kernel
@@ -124,20 +122,20 @@ def _most_relevant(labels: np.ndarray, sums: np.ndarray, keep: int) -> np.ndarra
 def segment(lab: np.ndarray, k: int, seeds: int) -> np.ndarray:
     nominal = min(max(seeds, 2 * k), lab[0].size)
     roots = _first_seeds(lab, nominal, k)
-    pixels = framed_records(lab)
-    labels = np.full(pixels.shape[:2], -1, np.int32)
-    queues = np.empty(4 * labels.size, np.int64), np.empty(labels.size, np.int32)
+    records = framed_records(lab)
+    labels = np.full(records.shape[:2], -1, np.int32)
+    level = np.empty(labels.size, u32)
     allowed = float(nominal)
     while True:
-        sums = np.zeros((len(roots), 4))
-        _grow(pixels.reshape(-1, 4), labels.shape[1], roots, labels.reshape(-1), sums, *queues)
+        sums, queue = np.zeros((len(roots), 4)), empty_queue(4 * labels.size)
+        _grow(records.reshape(-1, 4), lab.shape[1:], roots, labels.reshape(-1), sums, queue, level)
         if len(roots) == k:
             return labels[1:-1, 1:-1]
         allowed /= math.e
         while allowed >= len(roots):
             allowed /= math.e
         roots = roots[_most_relevant(labels, sums, max(int(allowed), k))]
-        pixels[1:-1, 1:-1, 3] = np.inf
+        records[1:-1, 1:-1, COST] = np.inf
 
 
 METHOD = Method(
@@ -151,5 +149,6 @@ METHOD = Method(
             8000, "The paper's N₀: the seeds to start from. Raised to 2K if lower.", minimum=1
         ),
     },
-    differences="Paths of equal cost are taken first-in first-out; the authors' program leaves ties to its heap.",
+    differences="Paths of equal cost are taken first-in first-out; the authors' program leaves ties "
+    "to its heap.",
 )

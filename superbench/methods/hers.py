@@ -51,7 +51,7 @@ METHOD = Method(
             "se", "The detector. A pair's affinity is one minus its edge probability.", shared=True
         ),
     },
-    differences="This is not the published DAL-HERS. It is that method's clustering stage, fed by the detector "
-    "named in `edges` in place of the authors' network. No merge is refused for a low score, so the count is "
-    "always exactly K.",
+    differences="This is not the published DAL-HERS. It is that method's clustering stage, fed by the "
+    "detector named in `edges` in place of the authors' network. No merge is refused for a low score, so the "
+    "count is always exactly K.",
 )

@@ -56,5 +56,6 @@ METHOD = Method(
     },
     regularity=Regularity("ratio", 0.5),
     differences="The authors' program absorbs every piece under 20 pixels. Here that limit is at most a "
-    "quarter of a cell, so that a high K keeps its count. A centre that loses all its pixels stays where it is.",
+    "quarter of a cell, so that a high K keeps its count. A centre that loses all its pixels stays "
+    "where it is.",
 )

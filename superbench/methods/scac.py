@@ -178,5 +178,6 @@ METHOD = Method(
         "straighten": Parameter(True, "Run the second stage, which straightens boundaries in plain areas."),
     },
     regularity=Regularity("compactness", 0.5),
-    differences="Follows the authors' program, in which λ also sets the pruning threshold, but scans by rows.",
+    differences="Follows the authors' program, in which λ also sets the pruning threshold. Ours "
+    "scans by rows, and in the first stage it does not queue a pixel again once it has been evaluated.",
 )

@@ -3,8 +3,16 @@
 import numpy as np
 
 from superbench.kernels.colour import lab_planes
-from superbench.kernels.growing import SETTLED, framed_records
-from superbench.kernels.heap import pack, pop, push, value_of
+from superbench.kernels.growing import (
+    COST,
+    Queue,
+    absorb,
+    dequeue,
+    empty_queue,
+    enqueue,
+    framed_records,
+    squared_difference,
+)
 from superbench.kernels.jit import kernel
 from superbench.kernels.seeds import grid_seeds, grid_step
 from superbench.methods.base import Method, Parameter, Regularity
@@ -29,59 +37,45 @@ def place_seeds(shape: tuple[int, ...], k: int) -> np.ndarray:
 
 @kernel
 def _grow(
-    pixels: np.ndarray,
-    stride: int,
+    records: np.ndarray,
+    shape: tuple[int, int],
     seeds: np.ndarray,
-    weight: float,
+    weight: f32,
     labels: np.ndarray,
     sums: np.ndarray,
-    heap: np.ndarray,
+    queue: Queue,
 ) -> None:
     """Only a pixel's best offer can win, so a worse one is never queued."""
-    for size in range(seeds.size):
-        labels[seeds[size]], pixels[seeds[size], 3] = size, 0
-        push(heap, size, pack(0, seeds[size]))
-    size = seeds.size
-    while size:
-        pixel = u32(value_of(pop(heap, size)))
-        size -= 1
-        if pixels[pixel, 3] == SETTLED:
-            continue
-        pixels[pixel, 3] = SETTLED
-        label = u32(labels[pixel])
+    cursor, stride = (0, 0, 0), shape[1] + 2
+    for label in range(seeds.size):
+        labels[seeds[label]], records[seeds[label], COST] = label, 0
+        cursor = enqueue(queue, cursor, f32(0), u32(seeds[label]))
+    for _ in range(shape[0] * shape[1]):
+        pixel, cursor = dequeue(queue, cursor, records)
+        region = u32(labels[pixel])
+        mean = absorb(records, pixel, sums, region)
         y, x = pixel // u32(stride), pixel % u32(stride)
-        for channel in range(3):
-            sums[label, channel] += pixels[pixel, channel]
-        sums[label, 3] += y
-        sums[label, 4] += x
-        sums[label, 5] += 1
-        share = 1 / sums[label, 5]
-        lightness, a, b = (
-            f32(sums[label, 0] * share),
-            f32(sums[label, 1] * share),
-            f32(sums[label, 2] * share),
-        )
-        down, right = f32(y - sums[label, 3] * share), f32(x - sums[label, 4] * share)
+        sums[region, 4] += y
+        sums[region, 5] += x
+        share = 1 / sums[region, 3]
+        down, right = f32(y - sums[region, 4] * share), f32(x - sums[region, 5] * share)
         for dy, dx in ((0, -1), (-1, 0), (0, 1), (1, 0)):
             near = u32(pixel + dy * stride + dx)
-            cost = (
-                (pixels[near, 0] - lightness) ** 2 + (pixels[near, 1] - a) ** 2 + (pixels[near, 2] - b) ** 2
-            )
-            cost += f32(weight) * ((down + f32(dy)) ** 2 + (right + f32(dx)) ** 2)
-            if cost < pixels[near, 3]:
-                pixels[near, 3], labels[near] = cost, label
-                push(heap, size, pack(cost, near))
-                size += 1
+            cost = squared_difference(records, near, mean)
+            cost += weight * ((down + f32(dy)) ** 2 + (right + f32(dx)) ** 2)
+            if cost < records[near, COST]:
+                records[near, COST], labels[near] = cost, region
+                cursor = enqueue(queue, cursor, cost, near)
 
 
 def segment(lab: np.ndarray, k: int, compactness: float) -> np.ndarray:
-    seeds = place_seeds(lab.shape[1:], k)
-    pixels = framed_records(lab)
-    stride = pixels.shape[1]
-    labels = np.zeros(pixels.shape[:2], np.int32)
-    weight = compactness**2 * len(seeds) / lab[0].size
-    sums, heap = np.zeros((len(seeds), 6)), np.empty(3 * labels.size, np.int64)
-    _grow(pixels.reshape(-1, 4), stride, (seeds + 1) @ (stride, 1), weight, labels.reshape(-1), sums, heap)
+    shape = lab.shape[1:]
+    seeds = (place_seeds(shape, k) + 1) @ (shape[1] + 2, 1)
+    records = framed_records(lab)
+    labels = np.zeros(records.shape[:2], np.int32)
+    weight = f32(compactness**2 * len(seeds) / lab[0].size)
+    sums, queue = np.zeros((len(seeds), 6)), empty_queue(3 * labels.size)
+    _grow(records.reshape(-1, 4), shape, seeds, weight, labels.reshape(-1), sums, queue)
     return labels[1:-1, 1:-1]
 
 
