@@ -67,5 +67,5 @@ def pair_probabilities(image: np.ndarray, edges: Edges) -> np.ndarray:
     strength = contour_map(image, edges)
     if isinstance(edges, str) and edges != "none":
         detector = get_detector(edges)
-        return pairs_from_strength(strength, detector.gain, detector.higher_share)
+        return pairs_from_strength(strength, detector.gain, detector.higher_share, detector.floor)
     return pairs_from_strength(strength, gain=1.0, higher_share=1.0)

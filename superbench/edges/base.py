@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-# The (dy, dx) step from a pixel to its partner in each plane of a pair map: east, south, south-east, south-west.
+# The (dy, dx) step to the partner in each plane of a pair map: east, south, south-east, south-west.
 PAIR_STEPS = ((0, 1), (1, 0), (1, 1), (1, -1))
 
 
@@ -23,11 +23,12 @@ class PairMap:
 class Detector:
     """`detect` maps an RGB uint8 image to (H, W) float32 strengths on 0–1.
 
-    A pair's probability is min(1, gain · s), where s blends the lower of its two strengths with the
-    higher one, which has the share `higher_share`. Both numbers are chosen on the validation split.
+    A pair's probability is gain · (s − floor), clipped to 0–1, where s blends the lower of its two strengths
+    with the higher one, which has the share `higher_share`. All three are chosen on the validation split.
     """
 
     detect: Callable[[np.ndarray], np.ndarray]
     gain: float
     higher_share: float
+    floor: float = 0.0
     trained_on: tuple[str, str] | None = None  # The data set and split behind its weights.

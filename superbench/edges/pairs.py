@@ -20,15 +20,19 @@ def _pair_areas(shape: tuple[int, ...]) -> Iterator[tuple[_Area, _Area]]:
         yield np.s_[: height - dy, left : width - right], np.s_[dy:, right : width - left]
 
 
-def pairs_from_strength(strength: np.ndarray, gain: float, higher_share: float) -> np.ndarray:
+def pairs_from_strength(
+    strength: np.ndarray, gain: float, higher_share: float, floor: float = 0.0
+) -> np.ndarray:
     """Pair probabilities from per-pixel strengths, by the rule in `Detector`."""
+    scaled = (strength - floor) * gain
     pairs = np.zeros((4, *strength.shape), np.float32)
     for plane, (here, there) in zip(pairs, _pair_areas(strength.shape), strict=True):
-        blend = np.maximum(strength[here], strength[there]) * np.float32(gain * higher_share)
-        if higher_share < 1:
-            blend += np.minimum(strength[here], strength[there]) * np.float32(gain * (1 - higher_share))
-        np.minimum(blend, 1, out=plane[here])
-    return pairs
+        first, second = scaled[here], scaled[there]
+        if higher_share in (0, 1):
+            (np.maximum if higher_share else np.minimum)(first, second, out=plane[here])
+        else:
+            plane[here] = np.minimum(first, second) + higher_share * np.abs(first - second)
+    return pairs.clip(0, 1, out=pairs)
 
 
 def strength_from_pairs(pairs: np.ndarray) -> np.ndarray:

@@ -41,4 +41,4 @@ def detect(image: np.ndarray) -> np.ndarray:
     return detect_with(_forest(), image)
 
 
-DETECTOR = Detector(detect, gain=2.0, higher_share=0.5, trained_on=("bsds500", "train"))
+DETECTOR = Detector(detect, gain=16.0, higher_share=0.0, floor=0.1, trained_on=("bsds500", "train"))

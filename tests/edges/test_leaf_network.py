@@ -1,0 +1,37 @@
+from pathlib import Path
+
+import numpy as np
+from skimage import data
+
+from superbench.edges import leaf
+from superbench.kernels.colour import lab_planes
+from superbench.kernels.threads import using_threads
+
+
+def test_the_weights_are_small():
+    assert Path(leaf.__file__).with_suffix(".onnx").stat().st_size <= 2_000_000
+
+
+def test_the_embedding_separates_a_disc_from_its_ground():
+    y, x = np.indices((75, 90))
+    image = np.where((np.hypot(y - 37, x - 45) < 22)[..., None], (200, 60, 40), (60, 120, 70)).astype(np.uint8)
+    embedding = leaf.predict(lab_planes(image))[1]
+    assert embedding.shape == (leaf.EMBEDDING_SIZE, 75, 90)
+
+    def together(first, second):
+        return np.exp(-np.square(embedding[:, 37, first] - embedding[:, 37, second]).sum())
+
+    assert together(18, 28) < 0.3
+    assert min(together(8, 18), together(35, 45)) > 0.7
+
+
+def test_tiles_leave_no_seams_and_threads_change_nothing(monkeypatch):
+    lab = lab_planes(data.astronaut()[:211, :307].copy())
+    whole = leaf.predict(lab)
+    monkeypatch.setattr(leaf, "_TILE_SIDE", 128)
+    tiled = leaf.predict(lab)
+    with using_threads(3):
+        threaded = leaf.predict(lab)
+    for one, many, parallel, tolerance in zip(whole, tiled, threaded, (0.05, 0.1), strict=True):
+        np.testing.assert_allclose(many, one, atol=tolerance)
+        np.testing.assert_array_equal(parallel, many)
