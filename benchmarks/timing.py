@@ -92,7 +92,7 @@ class Bench:
 
     def heading(self) -> str:
         """The command, the machine and the yardstick."""
-        record = run_record([], {}, jobs=1, on_cluster=False)
+        record = run_record([], {}, jobs=1, scheduler=None)
         hardware = "{cpu}, {cores} cores, {system}".format(**record["hardware"])
         versions = ", ".join(f"{name} {version}" for name, version in record["versions"].items())
         command = shlex.join(["python", "-m", "benchmarks.speed", *sys.argv[1:]])
@@ -109,7 +109,8 @@ def method_case(name: str, k: int = K, **parameters: Any) -> Case:
     method = get_method(name)
     if not method.calibrate:
         return lambda sample: partial(segment, sample.image, name, k, **parameters)
-    setting, found = method.configure(**parameters), []
+    setting = method.configure(**parameters)
+    found: list[Any] = []
 
     def set_up(sample: Sample) -> Callable[[], np.ndarray]:
         prepare = partial(method.prepare, sample.image, **setting.shared)

@@ -14,7 +14,8 @@ from superbench.kernels.jit import kernel
 from superbench.kernels.simd import LANES, load, repeat, store
 from superbench.kernels.threads import over_range
 
-f32, u64 = np.float32, np.uint64
+f32 = np.float32
+u64 = np.uint64
 
 _DENSE_SIZE = 300
 _SPARE_VECTORS = 8

@@ -25,7 +25,7 @@ def _assign(points: np.ndarray, rows: np.ndarray, centres: np.ndarray, nearest: 
             distance = total(squares)
             best, least = centre if distance < least else best, min(distance, least)
         nearest[index] = best
-        error += least
+        error += float(least)
     return error
 
 

@@ -10,7 +10,8 @@ import numpy as np
 from superbench.kernels.jit import inline, kernel
 from superbench.kernels.threads import over_range
 
-f32, u64 = np.float32, np.uint64
+f32 = np.float32
+u64 = np.uint64
 
 BAND = 5  # Distances and speeds reach this far from the front.
 _FAR = f32(1e4)
@@ -149,9 +150,8 @@ def _extend_rows(
             _take_nearer(best_y[left:], best_x[left:], column_y[right:], column_x[right:], f32(0), f32(dx))
         row, count = psi[y], 0
         for x in range(width):
-            distance = min(
-                max(math.sqrt(best_y[x] * best_y[x] + best_x[x] * best_x[x]), f32(1e-4)), f32(BAND)
-            )
+            length = f32(math.sqrt(best_y[x] * best_y[x] + best_x[x] * best_x[x]))
+            distance = min(max(length, f32(1e-4)), f32(BAND))
             row[x] = -distance if row[x] < 0 else distance
         for x in range(1, width - 1):
             banded[u64(count)] = x

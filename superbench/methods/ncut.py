@@ -141,7 +141,7 @@ def _segment(prepared: Prepared, k: int) -> np.ndarray:
     sums = np.column_stack([_sums_by_label(labels, sizes.size, points), sizes])
     area = labels.size / k
     labels = merge_by_mean(labels, sums, min(_FRAGMENT_SIDES * math.sqrt(area), area / 2), diagonal=False)
-    return labels.take(cell_labels(shape, *labels.shape))
+    return labels.take(cell_labels(shape, *embedding.shape[:2]))
 
 
 METHOD = Method(
