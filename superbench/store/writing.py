@@ -66,7 +66,9 @@ class RunWriter:
 
     def _save_record(self, wall_seconds: float | None) -> None:
         with writing(self._folder / RUNS / f"{self.id}.json") as temporary:
-            temporary.write_text(json.dumps(self._record | {"wall_seconds": wall_seconds}), encoding="utf-8")
+            temporary.write_text(
+                json.dumps(self._record | {"wall_seconds": wall_seconds}, default=str), encoding="utf-8"
+            )
 
     def _seal_abandoned(self) -> None:
         """Tidy up after killed runs. A run that is alive holds its lock."""

@@ -75,12 +75,13 @@ def load_experiment(
     """
     options = {key: value for key, value in options.items() if value is not None}
     given = read_table(options, _sweep_readers(Path()) | _execution_readers(Path()))
-    document, shared, parts = {}, {}, [{}]
+    document: dict[str, Any] = {}
+    shared: dict[str, Any] = {}
     if file:
         with concerning(file):
             document = _read_toml(file)
-            shared, parts = _read_document(document, file.parent)
-    sweeps = [_sweep((defaults or {}) | shared | part, given) for part in parts]
+            shared = _read_document(document, file.parent)
+    sweeps = [_sweep((defaults or {}) | shared | part, given) for part in shared.get("sweep", [{}])]
     name = file.stem if file else Path(sweeps[0].dataset[0]).resolve().name
     out = shared.get("out", Path("results", "local", name))
     execution = _only(shared | {"out": Path(f"{out}{suffix}")} | given, _execution_readers)
@@ -103,25 +104,25 @@ def _read_toml(file: Path) -> dict[str, Any]:
     return document
 
 
-def _read_document(document: dict[str, Any], folder: Path) -> tuple[dict[str, Any], list[dict[str, Any]]]:
-    """The values at the top of a file, and those of each `[[sweep]]`."""
+def _read_document(document: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """The values at the top of a file, with those of each `[[sweep]]` listed under `sweep`."""
 
     def read_sweep(number: int, table: Any) -> dict[str, Any]:
         with concerning(f"sweep {number}"):
             return read_table(table, _sweep_readers(folder) | notes)
 
-    notes: _Readers = {"description": partial(as_text, name="description")}
+    notes: _Readers = {"description": str}
     parts: _Readers = {
         "sweep": lambda tables: [read_sweep(*one) for one in enumerate(as_list(tables, "sweep"), 1)]
     }
-    shared = read_table(document, _sweep_readers(folder) | _execution_readers(folder) | notes | parts)
-    return shared, shared.get("sweep", [{}])
+    return read_table(document, _sweep_readers(folder) | _execution_readers(folder) | notes | parts)
 
 
 def _sweep(written: dict[str, Any], given: dict[str, Any]) -> Sweep:
     values = _only(written | given, _sweep_readers)
     if "methods" not in values:
-        return Sweep([read_entry(name, Path()) for name in _DEFAULT_METHODS], **{"m": _DEFAULT_M} | values)
+        values.setdefault("m", _DEFAULT_M)
+        return Sweep([read_entry(name, Path()) for name in _DEFAULT_METHODS], **values)
     entries = values.pop("methods")
     if "methods" in given:
         entries = [_completed(entry, written.get("methods", [])) for entry in entries]
@@ -146,7 +147,10 @@ def _only(values: dict[str, Any], readers: Callable[[Path], _Readers]) -> dict[s
 def _sweep_readers(folder: Path) -> _Readers:
     def dataset(value: Any) -> str | Path:
         text = as_text(value, "dataset")
-        return text if text in catalogue() else folder / Path(text).expanduser()
+        path, names = folder / Path(text).expanduser(), catalogue()
+        if text.lower() in names and not path.exists():
+            return text.lower()
+        return text if text in names else path
 
     return {
         "dataset": lambda value: [dataset(item) for item in as_list(value, "dataset")],

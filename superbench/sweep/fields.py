@@ -55,7 +55,8 @@ def as_text(value: Any, name: str) -> str:
 
 def as_count(value: Any, name: str) -> int:
     """A whole number from 1."""
-    return Parameter(1, "", minimum=1).checked(name, value)
+    number = int(value) if isinstance(value, str) and value.isdecimal() else value
+    return Parameter(1, "", minimum=1).checked(name, number)
 
 
 def _spelled_out(value: Any, name: str) -> list[Any]:

@@ -1,7 +1,7 @@
 """Checks an experiment against its methods and data, and turns it into tasks."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import product
@@ -56,12 +56,12 @@ def _cases(sweep: Sweep) -> list[_Case]:
     cases: list[_Case] = []
     for entry in sweep.methods:
         segmenter = entry.segmenter
-        ks, ms = entry.k or sweep.k, entry.m or sweep.m or [None]
+        ms: Sequence[float | None] = entry.m or sweep.m or (None,)
         for given, m in product(entry.combinations(), ms):
             with concerning(segmenter.name):
                 variant = segmenter.variant(m, given)
             columns = method_columns(segmenter.name, segmenter.title, variant)
-            for degradation, k in product(sweep.degrade, ks):
+            for degradation, k in product(sweep.degrade, entry.k or sweep.k):
                 protocols = [scoring_columns(protocol, *degradation) for protocol in sweep.protocol]
                 cases.append(_Case(segmenter, variant, columns | {"k": k} | protocols[0], protocols))
                 _check_size(len(cases), _MOST_SETTINGS, "settings")

@@ -12,6 +12,7 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from pathlib import Path
 from queue import Empty, SimpleQueue
 from threading import Thread
 from typing import Any, Self, TypeVar
@@ -22,8 +23,9 @@ Result = TypeVar("Result")
 
 # The limit on steps that the user's limit does not cover: starting, importing, compiling and scoring.
 SETUP_SECONDS = 900.0
+_SECONDS_BETWEEN_CHECKS = 0.1
 
-_SERVE = "import sys; sys.path[:] = sys.argv[1:]; from superbench.sweep.worker import serve; serve()"
+_SERVE = "import sys; sys.path[:] = sys.argv[2:]; import superbench.sweep.worker as w; w.serve(sys.argv[1])"
 # Its input ends when we close it or die, even by kill -9. The group holds whatever the worker started.
 _GUARD = "import os, sys; os.read(0, 1); getattr(os, 'killpg', os.kill)(int(sys.argv[1]), 9)"
 _ONE_THREAD = {
@@ -55,8 +57,10 @@ class Sandbox:
 
     def __init__(self) -> None:
         self._scratch = tempfile.TemporaryDirectory(prefix="superbench-", ignore_cleanup_errors=True)
+        allowance_file = Path(self._scratch.name, "allowance")
+        self._allowance = Allowance(allowance_file)
         self._worker = subprocess.Popen(
-            [sys.executable, "-c", _SERVE, *sys.path],
+            [sys.executable, "-c", _SERVE, str(allowance_file), *sys.path],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | _ONE_THREAD | {"TMPDIR": self._scratch.name},
@@ -85,6 +89,7 @@ class Sandbox:
     def call(self, function: Callable[..., Iterable[Result]], *arguments: Any) -> Iterator[Result]:
         """Yield what the generator `function(*arguments)` yields in the worker."""
         assert self._worker.stdin
+        self._allowance.grant(SETUP_SECONDS)
         with suppress(OSError):  # A dead worker is reported below.
             # Pickled twice, so that the worker can report a call that it cannot import.
             pickle.dump(pickle.dumps((function, arguments)), self._worker.stdin)
@@ -114,13 +119,11 @@ class Sandbox:
         self._messages.put(_GONE)
 
     def _receive(self) -> Any:
-        limit = SETUP_SECONDS
-        try:
-            while isinstance(message := self._messages.get(timeout=limit), Allowance):
-                limit = message.seconds
-        except Empty:
-            self.close()
-            raise CallFailed(f"no result within the time limit of {limit:g} s") from None
-        if message is _GONE:
-            raise Crashed(f"the process {describe_exit(self.close())}")
-        return message
+        while True:
+            with suppress(Empty):
+                if (message := self._messages.get(timeout=_SECONDS_BETWEEN_CHECKS)) is _GONE:
+                    raise Crashed(f"the process {describe_exit(self.close())}")
+                return message
+            if (limit := self._allowance.exceeded()) and self._messages.empty():
+                self.close()
+                raise CallFailed(f"no result within the time limit of {limit:g} s")

@@ -1,23 +1,43 @@
 """The inside of a sandbox: a process that runs the calls it is sent, and streams back what they yield."""
 
+import mmap
 import os
 import pickle
+import struct
 import sys
+import time
 import traceback
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO
 
 from superbench.errors import InputError
 
-_channel: BinaryIO | None = None
+_allowance: "Allowance | None" = None
 
 
-@dataclass(frozen=True)
 class Allowance:
-    """How long the worker may now stay silent before it counts as hung."""
+    """When the current step began and how long it may take, in memory that both processes map.
 
-    seconds: float
+    Messages would wake the parent several times for each label map.
+    """
+
+    _LAYOUT = struct.Struct("dd")
+
+    def __init__(self, path: Path) -> None:
+        with path.open("a+b") as file:
+            file.write(bytes(self._LAYOUT.size))
+            file.flush()
+            self._memory = mmap.mmap(file.fileno(), self._LAYOUT.size)
+
+    def grant(self, seconds: float) -> None:
+        """Start a step."""
+        self._memory[:] = self._LAYOUT.pack(time.monotonic(), seconds)
+
+    def exceeded(self) -> float | None:
+        """The limit, if the step has passed it."""
+        start, seconds = self._LAYOUT.unpack(self._memory[:])
+        return seconds if time.monotonic() - start > seconds else None
 
 
 @dataclass(frozen=True)
@@ -29,7 +49,8 @@ class Finished:
 
 def allow(seconds: float) -> None:
     """Set the time limit of the step that follows."""
-    _send(Allowance(seconds))
+    if _allowance:
+        _allowance.grant(seconds)
 
 
 def describe(error: BaseException) -> str:
@@ -41,27 +62,27 @@ def describe(error: BaseException) -> str:
     return f"{type(error).__name__}: {text} ({Path(place.filename).name}, line {place.lineno})"
 
 
-def serve() -> None:
+def serve(allowance_file: str) -> None:
     """Answer calls until the parent goes."""
-    global _channel
+    global _allowance
+    _allowance = Allowance(Path(allowance_file))
     # The pipes move aside, so that a method that prints or reads cannot disturb them.
-    calls, _channel = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    calls, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     sys.stdout = sys.stderr
+    del sys.argv[1:]  # Research code often parses its arguments on import.
     while calls.peek(1):
-        call = pickle.load(calls)
-        try:
-            function, arguments = pickle.loads(call)
-            for result in function(*arguments):
-                _send(result)
-        except (Exception, SystemExit) as error:
-            _send(Finished(describe(error)))
-        else:
-            _send(Finished())
+        for answer in _answers(pickle.load(calls)):
+            pickle.dump(answer, answers)
+            answers.flush()
 
 
-def _send(message: object) -> None:
-    if _channel:
-        pickle.dump(message, _channel)
-        _channel.flush()
+def _answers(call: bytes) -> Iterator[object]:
+    try:
+        function, arguments = pickle.loads(call)
+        yield from function(*arguments)
+    except (Exception, SystemExit) as error:
+        yield Finished(describe(error))
+    else:
+        yield Finished()

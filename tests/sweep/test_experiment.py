@@ -55,7 +55,7 @@ def test_options_override_every_sweep():
         .replace("m =", "M =")
         .replace("methods", "Method")
         .replace("sweep]", "sweeps]"),
-        SWEEPS.replace("[1, 2]", '"1, 2"').replace('"6:12:6"', "[6, 12]"),
+        SWEEPS.replace("[1, 2]", '"1, 2"').replace('"6:12:6"', "[6, 12]").replace("limit = 1", 'limit = "1"'),
     ],
 )
 def test_other_spellings_mean_the_same(text):

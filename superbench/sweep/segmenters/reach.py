@@ -68,7 +68,7 @@ def _is_library(package: str) -> bool:
     spec = _find(package)
     assert spec
     place = Path(spec.origin or next(iter(spec.submodule_search_locations or [""])))
-    roots = [Path(site.__file__).parent, *site.getsitepackages(), site.getusersitepackages()]
+    roots = [str(Path(site.__file__).parent), *site.getsitepackages(), site.getusersitepackages()]
     return package == "superbench" or not place.is_absolute() or any(map(place.is_relative_to, roots))
 
 
