@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from superbench.kernels.jit import inline, kernel
+from superbench.kernels.prefetch import load_ahead
 from superbench.kernels.simd import LANE_INDEX, LANES, Lanes, load, repeat, store, where
 from superbench.kernels.threads import over_range
 
@@ -58,9 +59,9 @@ def offsets(
     _, height, stride = lab.shape
     index, plane = y * stride + x, height * stride
     return (
-        load(lab, index) - centre[0],
-        load(lab, index + plane) - centre[1],
-        load(lab, index + 2 * plane) - centre[2],
+        load_ahead(lab, index) - centre[0],
+        load_ahead(lab, index + plane) - centre[1],
+        load_ahead(lab, index + 2 * plane) - centre[2],
         repeat(f32(y) - centre[3]),
         load(LANE_INDEX, 0) + (f32(x) - centre[4]),
     )
@@ -84,7 +85,7 @@ def squared_distance(first: tuple[f32, ...], second: tuple[f32, ...], weight: f3
 def relabel(labels: np.ndarray, index: int, mask: Lanes, k: int) -> None:
     """Write a label where the mask holds."""
     # A plain `where` would compile to a masked store, which is several times slower on some processors.
-    old = load(labels, index)
+    old = load_ahead(labels, index)
     store(labels, index, old + where(mask, k - old, 0))
 
 
@@ -107,17 +108,17 @@ def _assign_rows(
             for y in range(max(top, start), min(bottom, stop)):
                 index = y * lab.shape[2] + x
                 distance = squared_length(offsets(lab, y, x, centre), weight) + outside
-                least = load(distances, index)
+                least = load_ahead(distances, index)
                 relabel(labels, index, distance < least, k)
                 store(distances, index, where(distance < least, distance, least))
 
 
 def assign(
-    lab: np.ndarray, centres: np.ndarray, reach: int, weight: float, labels: np.ndarray, distances: np.ndarray
+    lab: np.ndarray, centres: np.ndarray, reach: int, weight: f32, labels: np.ndarray, distances: np.ndarray
 ) -> None:
     """Write each pixel's nearest centre, of those whose window covers it, and the squared distance to it.
 
     Ties go to the lower index. A pixel that no window covers keeps its label, at an infinite distance.
     """
     distances.fill(np.inf)
-    over_range(_assign_rows, len(labels), lab, centres, reach, f32(weight), labels, distances)
+    over_range(_assign_rows, len(labels), lab, centres, reach, weight, labels, distances)

@@ -99,10 +99,10 @@ def _start_cells(
 
 
 def dense_particles(
-    lab: np.ndarray, ys: np.ndarray, xs: np.ndarray, particles: int, weight: float, alpha: float
+    lab: np.ndarray, ys: np.ndarray, xs: np.ndarray, particles: int, weight: f32, alpha: float
 ) -> np.ndarray:
     """The starting groups for the cells between the borders `ys` and `xs`: (particles, cells, 5) centres."""
     cells = (len(ys) - 1) * (len(xs) - 1)
     groups = np.empty((particles, cells, 5), f32)
-    over_range(_start_cells, cells, lab, ys, xs, f32(weight), alpha, groups)
+    over_range(_start_cells, cells, lab, ys, xs, weight, alpha, groups)
     return groups

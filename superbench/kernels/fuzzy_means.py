@@ -7,6 +7,7 @@ import numpy as np
 
 from superbench.kernels.centres import before, centre_of, offsets, relabel, squared_length, window_of
 from superbench.kernels.jit import helper, inline, kernel
+from superbench.kernels.prefetch import load_ahead
 from superbench.kernels.simd import LANES, Lanes, load, repeat, store, total, where
 
 _TINY = np.float32(1e-12)  # Added to D, so that a pixel at distance zero takes all the membership.
@@ -31,7 +32,7 @@ def sum_closeness(
             for x in range(left, right, LANES):
                 index = y * sums.shape[1] + x
                 closeness = where(before(x, right), 1 / _distance(lab, y, x, centre, weight), 0)
-                store(sums, index, load(sums, index) + closeness)
+                store(sums, index, load_ahead(sums, index) + closeness)
 
 
 @helper

@@ -7,7 +7,8 @@ import numpy as np
 
 from superbench.kernels.centres import before, centre_of, offsets, squared_distance, window_of
 from superbench.kernels.jit import inline, kernel, vector_kernel
-from superbench.kernels.simd import LANES, Lanes, any_lane, load, repeat, total, where
+from superbench.kernels.prefetch import load_ahead
+from superbench.kernels.simd import LANES, Lanes, any_lane, repeat, total, where
 
 f32 = np.float32
 
@@ -51,7 +52,7 @@ def finish_assignment(
             row[x] = np.sqrt(row[x])
             row_energy += row[x]
         if row_energy < np.inf:
-            energy += row_energy
+            energy += np.float64(row_energy)
             continue
         while middle < len(by_row) and centres[by_row[middle], 3] < y:
             middle += 1
@@ -67,7 +68,7 @@ def finish_assignment(
 @inline
 def _members(labels: np.ndarray, y: int, x: int, k: int) -> Lanes:
     """The mask of the pixels from (y, x) rightwards that have the label."""
-    found = load(labels, y * labels.shape[1] + x)
+    found = load_ahead(labels, y * labels.shape[1] + x)
     return (found >= k) & (found <= k)
 
 
@@ -89,7 +90,7 @@ def mean_distances(
         for x in range(left, right, LANES):
             for y in range(top, bottom):
                 member = _members(labels, y, x, k) & before(x, right)
-                sums += where(member, load(distances, y * labels.shape[1] + x), 0)
+                sums += where(member, load_ahead(distances, y * labels.shape[1] + x), 0)
                 sizes += where(member, 1, 0)
         costs[k] = total(sums) / total(sizes) if total(sizes) else np.inf
 

@@ -39,7 +39,7 @@ def cluster(lab: np.ndarray, step: int, compactness: float, iterations: int) -> 
         if iteration:
             _transfer_changed(lab, labels, counted, sums)
             np.divide(totals, sizes, out=centres, where=sizes > 0)
-        assign(lab, centres, step, (compactness / step) ** 2, labels, distances)
+        assign(lab, centres, step, f32((compactness / step) ** 2), labels, distances)
     return unpadded_labels(labels)
 
 
