@@ -110,3 +110,32 @@ def pyramid(planes: np.ndarray, coarsest: BlockGrid) -> list[Level]:
         cuts = level.grid.first_children(finer.grid)
         over_range(_pool, level.grid.shape[0], finer.records, *cuts, level.records)
     return levels
+
+
+@kernel
+def _least_on_paths(
+    start: int, stop: int, pairs: np.ndarray, ys: np.ndarray, xs: np.ndarray, least: np.ndarray
+) -> None:
+    for plane, (dy, dx) in enumerate(((0, 1), (1, 0), (1, 1), (1, -1))):
+        for row in range(start, min(stop, ys.size - dy)):
+            for column in range(max(-dx, 0), xs.size - max(dx, 0)):
+                y, x = ys[row], xs[column]
+                down, across = ys[row + dy] - y, abs(xs[column + dx] - x)
+                weight = np.float32(np.inf)
+                for step in range(min(down, across) if dy and dx else down + across):
+                    weight = min(weight, pairs[plane, np.uintp(y + step * dy), np.uintp(x + step * dx)])
+                least[plane, row, column] = weight
+
+
+def block_pair_weights(pairs: np.ndarray, grid: BlockGrid) -> np.ndarray:
+    """For neighbouring blocks, the least of the (4, H, W) pixel pairs' weights between their centres.
+
+    The least, because finer levels can still move the boundary to that pair.
+    """
+    if grid.shape == pairs.shape[1:]:
+        return pairs
+    least = np.zeros((4, *grid.shape), np.float32)
+    over_range(
+        _least_on_paths, grid.shape[0], pairs, *(axis.astype(np.int64) for axis in grid.centres()), least
+    )
+    return least

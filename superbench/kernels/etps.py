@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from superbench.kernels.blocks import AREA, FEATURES, POSITION, BlockGrid, Level, pyramid
+from superbench.kernels.blocks import AREA, FEATURES, POSITION, BlockGrid, Level, block_pair_weights, pyramid
 from superbench.kernels.jit import inline, kernel
 from superbench.kernels.simd import LANES, Lanes, load, pack, store, total, whole_lanes
 from superbench.kernels.topology import RING, STAYS_CONNECTED
@@ -30,7 +30,7 @@ class Energy:
     boundary: float  # λ_b, for each pair of neighbours with different labels.
     # ETPS counts pairs of pixels that are 4-neighbours. With this, pairs of blocks that are 8-neighbours.
     diagonals: bool = False
-    # Factors on λ_b, laid out as `PairMap`'s planes. Only the level of single pixels uses them.
+    # Factors on λ_b, laid out as `PairMap`'s planes. Blocks take theirs by `block_pair_weights`.
     pair_weights: np.ndarray | None = None
     # For each pixel by which a superpixel falls below a quarter of its starting size. None forbids that.
     size: float | None = None
@@ -200,19 +200,24 @@ def refine(
 
     `planes` is (F, H, W) float32. `start` gives each block a label, and uses all of 0..n-1.
     """
-    levels = pyramid(planes, grid)
+    return refine_levels(pyramid(planes, grid), start, energy, iterations)
+
+
+def refine_levels(levels: list[Level], start: np.ndarray, energy: Energy, iterations: int = 1) -> np.ndarray:
+    """`refine`, for a caller that has built the pyramid already."""
+    grid = levels[0].grid
     means, sizes = _region_statistics(levels[0], start)
     regions = (means, sizes, sizes / 4)
     size_weight = 1e30 if energy.size is None else float(energy.size)
     lane_weights = np.zeros(means.shape[1], np.float32)
     lane_weights[POSITION:FEATURES] = energy.position
-    lane_weights[FEATURES : FEATURES + len(planes)] = 1
+    lane_weights[FEATURES : levels[0].records.shape[2]] = 1
     labels = _framed(start.astype(np.int32), _OUTSIDE)
     for level in levels:
         labels, grid = _split_blocks(labels, grid, level.grid), level.grid
         pairs = np.empty((4, 0), np.float32)
-        if energy.pair_weights is not None and level is levels[-1]:
-            pairs = _framed(energy.pair_weights, 0).reshape(4, -1)
+        if energy.pair_weights is not None:
+            pairs = _framed(block_pair_weights(energy.pair_weights, grid), 0).reshape(4, -1)
         per_area = lane_weights / np.float32(np.prod(grid.mean_block))
         weights = (per_area, _ring_costs(grid, energy), pairs, size_weight)
         queue, waiting = np.empty(1 << labels.size.bit_length(), np.int32), np.ones(labels.size, np.bool_)
