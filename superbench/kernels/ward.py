@@ -144,7 +144,9 @@ def _block_graph(level: Level, k: int, position: float, boundary: float) -> _Gra
 def merging_grid(shape: tuple[int, ...], k: int) -> BlockGrid:
     """Square blocks, of which about 36 make a mean cell. There are at least K."""
     cell_side = math.sqrt(shape[0] * shape[1] / k)
-    return BlockGrid.of_squares(shape, max(round(cell_side / _BLOCKS_PER_CELL_SIDE), 1))
+    # Merging single pixels takes much memory, so it is kept for cells too small for anything else.
+    least_side = 2 if cell_side >= 4 else 1
+    return BlockGrid.of_squares(shape, max(round(cell_side / _BLOCKS_PER_CELL_SIDE), least_side))
 
 
 def merged_start(level: Level, k: int, position: float, boundary: float) -> np.ndarray:

@@ -1,5 +1,9 @@
-"""LEAF: learned edges and features, with cells that are small where the image is detailed."""
+"""LEAF: learned edges and features, with cells that are small where the image is detailed.
 
+Its weights were chosen on the BSDS500 validation split, for K = 400 and 1200 together.
+"""
+
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -8,9 +12,16 @@ from superbench.edges.leaf import TRAINED_ON, predict
 from superbench.edges.pairs import pairs_from_strength
 from superbench.kernels.blocks import pyramid
 from superbench.kernels.colour import lab_planes
-from superbench.kernels.etps import Energy, refine
+from superbench.kernels.etps import Energy, refine_levels
 from superbench.kernels.ward import merged_start, merging_grid
 from superbench.methods.base import Method, Parameter, Regularity
+
+_LAB_WEIGHTS = np.array([0.72, 1.6, 1.6], np.float32)[:, None, None]
+_POSITION_WEIGHT = 830.0
+# In pixels. Above this area the weights follow the cell's size, so that large images behave like small ones.
+_SMALL_CELL_AREA = 800
+# The start's weights, as shares of the refinement's.
+_START_POSITION, _START_BOUNDARY = 0.5, 0.64
 
 
 class Prepared(NamedTuple):
@@ -21,34 +32,47 @@ class Prepared(NamedTuple):
 def _prepare(image: np.ndarray, embedding_weight: float, edge_scale: float) -> Prepared:
     lab = lab_planes(image)
     strength, embedding = predict(lab)
+    lab *= _LAB_WEIGHTS
     embedding *= embedding_weight
     weights = pairs_from_strength(strength, gain=1.0, higher_share=0.0)
     weights *= -1 / edge_scale
     return Prepared(np.concatenate([lab, embedding]), np.exp(weights, out=weights))
 
 
-def _segment(prepared: Prepared, k: int, compactness: float, smoothness: float) -> np.ndarray:
-    grid = merging_grid(prepared.planes.shape[1:], k)
-    cells = merged_start(pyramid(prepared.planes, grid)[0], k, 0.4 * compactness, 400.0)
-    energy = Energy(compactness / 2, smoothness, diagonals=True, pair_weights=prepared.pair_weights)
-    return refine(prepared.planes, grid, cells, energy)
+def _segment(
+    prepared: Prepared, k: int, compactness: float, smoothness: float, iterations: int
+) -> np.ndarray:
+    planes, pair_weights = prepared
+    cell_area = planes[0].size / k
+    position = compactness * _POSITION_WEIGHT / (cell_area + _SMALL_CELL_AREA)
+    boundary = smoothness * cell_area / math.sqrt(cell_area + _SMALL_CELL_AREA)
+    levels = pyramid(planes, merging_grid(planes.shape[1:], k))
+    cells = merged_start(levels[0], k, _START_POSITION * position, _START_BOUNDARY * boundary)
+    energy = Energy(position, boundary, diagonals=True, pair_weights=pair_weights)
+    return refine_levels(levels, cells, energy, iterations)
 
 
 METHOD = Method(
     title="LEAF",
-    citation="This project: learned edges and features (docs/leaf.md)",
+    citation="superbench's own method: learned edges and features (docs/leaf.md)",
     prepare=_prepare,
     segment=_segment,
     parameters={
-        "compactness": Parameter(1.0, "M: the weight of squared distance in pixels.", positive=True),
-        "smoothness": Parameter(200.0, "The cost of a pair of unlike 8-neighbours away from any edge."),
+        "compactness": Parameter(
+            1.0, "M: the weight of squared distance. Higher also evens out the sizes.", positive=True
+        ),
+        "smoothness": Parameter(62.0, "The weight of boundary length away from edges. Higher is smoother."),
+        "iterations": Parameter(2, "ETPS passes at each block size.", minimum=1, maximum=1000),
         "embedding_weight": Parameter(
-            45.0, "The Lab distance that counts as much as one unit of the learned embedding.", shared=True
+            45.0,
+            "The weight of the learned embedding beside colour. 0 leaves it out.",
+            maximum=1e6,
+            shared=True,
         ),
         "edge_scale": Parameter(
-            0.08,
-            "The edge probability at which a boundary costs 1/e of `smoothness`.",
-            minimum=0.02,
+            0.025,
+            "The edge probability that cuts a boundary's cost to 1/e. Lower follows fainter edges.",
+            minimum=0.015,
             shared=True,
         ),
     },

@@ -14,7 +14,9 @@ def test_the_weights_are_small():
 
 def test_the_embedding_separates_a_disc_from_its_ground():
     y, x = np.indices((75, 90))
-    image = np.where((np.hypot(y - 37, x - 45) < 22)[..., None], (200, 60, 40), (60, 120, 70)).astype(np.uint8)
+    image = np.where((np.hypot(y - 37, x - 45) < 22)[..., None], (200, 60, 40), (60, 120, 70)).astype(
+        np.uint8
+    )
     embedding = leaf.predict(lab_planes(image))[1]
     assert embedding.shape == (leaf.EMBEDDING_SIZE, 75, 90)
 

@@ -57,7 +57,7 @@ def make_optimisers(network: Network) -> tuple[Muon, torch.optim.Adam]:
 
 def main(
     checkpoint: Annotated[Path, typer.Argument(help="Where the state is kept. A run resumes from it.")],
-    steps: int = 12000,
+    steps: int = 9500,
     seed: int = 0,
 ) -> None:
     """Train LEAF's network on one thread."""
