@@ -93,7 +93,7 @@ def _look_up(indices: np.ndarray, table: np.ndarray) -> None:
 
 def _label_runs(labels: np.ndarray, diagonal: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """Each pixel's run, each run's component, and each component's size and first pixel."""
-    labels = np.require(labels, np.int32, "CW")
+    labels = np.require(labels, np.int32, ["C", "W"])
     run_of, starts = np.empty_like(labels), np.empty(labels.size + 1, np.int32)
     runs = _find_runs(labels, run_of, starts)
     parent = np.arange(runs, dtype=np.int32)

@@ -28,7 +28,7 @@ METHOD = Method(
     segment=_segment,
     parameters={
         "compactness": Parameter(
-            0.001, "What a pixel of distance from the seed adds to the gradient, on grey levels of 0–1."
+            0.003, "What a pixel of distance from the seed adds to the gradient, on grey levels of 0–1."
         ),
     },
     regularity=Regularity("compactness", 0.5),
