@@ -14,4 +14,4 @@ def detect(image: np.ndarray) -> np.ndarray:
     return canny(rgb2gray(image), sigma=_SIGMA, mode="nearest").astype(np.float32)
 
 
-DETECTOR = Detector(detect, gain=1.0, higher_share=1.0)
+DETECTOR = Detector(detect, gain=0.3, higher_share=0.5)

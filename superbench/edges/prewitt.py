@@ -39,4 +39,4 @@ def detect(image: np.ndarray) -> np.ndarray:
     return strength
 
 
-DETECTOR = Detector(detect, gain=3.0, higher_share=0.5)
+DETECTOR = Detector(detect, gain=2.0, higher_share=0.0, floor=0.25)

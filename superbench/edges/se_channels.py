@@ -46,7 +46,7 @@ def feature_offsets(columns: int) -> np.ndarray:
 
 
 @inline
-def feature_value(flat: np.ndarray, origin: np.uint64, offsets: np.ndarray, feature: np.uint16) -> int:
+def feature_value(flat: np.ndarray, origin: np.uint64, offsets: np.ndarray, feature: np.uint16) -> np.int64:
     """One feature, from −255 to 255, of the patch whose first cell is `flat[origin]`."""
     return np.int64(flat[origin + offsets[feature, 0]]) - np.int64(flat[origin + offsets[feature, 1]])
 

@@ -1,7 +1,7 @@
 """The structured forest: its file, and the walk from patches to leaves."""
 
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -26,7 +26,7 @@ class Forest(NamedTuple):
 
     def save(self, path: Path) -> None:
         """Write plain arrays."""
-        columns = {name: self.splits[name] for name in SPLIT.fields or ()}
+        columns: dict[str, Any] = {name: self.splits[name] for name in SPLIT.fields or ()}
         np.savez_compressed(path, roots=self.roots, segmentations=self.segmentations, **columns)
 
     @classmethod
@@ -53,7 +53,7 @@ def _leaf_rows(
     # All the walks of a row descend a level at a time, so that their cache misses overlap.
     walking = np.empty(reached.shape[1], np.uint32)
     for y in range(start, stop):
-        nodes, count = reached[y], len(walking)
+        nodes, count = reached[y], np.int64(len(walking))
         for walk in range(count):
             x, tree = divmod(walk, TREES_PER_PATCH)
             nodes[walk], walking[walk] = roots[(x + y) % 2 * TREES_PER_PATCH + tree], walk

@@ -56,7 +56,7 @@ def _dilate(bits: np.ndarray, out: np.ndarray) -> None:
 
 
 @inline
-def _mean_colour(strip: np.ndarray, top: np.uint64, own: np.ndarray, bit: np.uint8) -> tuple[u8, u8, u8]:
+def _mean_colour(strip: np.ndarray, top: np.uint64, own: np.ndarray, bit: np.uint8) -> tuple[np.uint8, ...]:
     red = green = blue = size = u16(0)
     for i in range(_AREA):
         inside, at = u16(own[SIDE + i] == bit), top + u64(i)

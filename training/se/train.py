@@ -11,6 +11,7 @@ from superbench.datasets import open_dataset
 from superbench.edges.se import MODEL_PATH
 from superbench.edges.se_forest import SPLIT, TREES_PER_PATCH, Forest
 from superbench.edges.se_votes import pack_segmentations
+from superbench.files.atomic import writing
 from training.se.samples import Example, draw_samples, make_example
 from training.se.tree import Grower
 
@@ -36,7 +37,8 @@ def main(out: Path = MODEL_PATH, patches: int = 1_000_000, min_leaf: int = 16, s
     dataset = open_dataset("bsds500")
     examples = [make_example(dataset.image(name), dataset.truths(name)) for name in dataset.ids("train")]
     forest = train_forest(examples, patches, min_leaf, seed)
-    forest.save(out)
+    with writing(out) as partial:
+        forest.save(partial)
     print(f"{len(forest.splits)} splits and {len(forest.segmentations)} segmentations, in {out}")
 
 

@@ -1,0 +1,1 @@
+"""The programs behind the shipped weights and constants. They are not installed."""

@@ -1,0 +1,1 @@
+"""Training of the structured-edge forest."""
