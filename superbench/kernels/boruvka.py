@@ -5,6 +5,7 @@ kept, so the least weight counts. Ties go to the lower region, which rules out c
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from superbench.kernels.heap import pack, value_of
 from superbench.kernels.jit import kernel
 from superbench.kernels.unionfind import find
 
-u32 = np.uint32
+u32: Any = np.uint32
 
 # Lets weights decide between regions of equal colour.
 _LEAST_DISTANCE = np.float32(1e-20)

@@ -4,17 +4,18 @@ The queue is exact, but only its cheapest entries are in a heap. The rest wait u
 leading bits of their cost, and most are out of date before their bucket's turn comes.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from superbench.kernels.heap import pack, pop, push, value_of
 from superbench.kernels.jit import inline
 
-u32 = np.uint32
+f32 = np.float32
+u32: Any = np.uint32
 
 COST = 3  # The column of a pixel's record that follows its colour.
-SETTLED = np.float32(-1)  # The cost of a pixel that has its final label. No offer can beat it.
+SETTLED = f32(-1)  # The cost of a pixel that has its final label. No offer can beat it.
 _BUCKET_SHIFT = 14
 
 # The heap's size, the last entry used, and the last bucket that was moved to the heap.
@@ -45,28 +46,28 @@ def framed_records(colours: np.ndarray) -> np.ndarray:
 
 
 @inline
-def absorb(records: np.ndarray, pixel: int, sums: np.ndarray, region: int) -> tuple[float, float, float]:
+def absorb(records: np.ndarray, pixel: int, sums: np.ndarray, region: int) -> tuple[f32, ...]:
     """Settle a pixel and return its region's new mean colour. `sums` starts with the colours and the size."""
     records[pixel, COST] = SETTLED
     for channel in range(3):
         sums[region, channel] += records[pixel, channel]
     sums[region, 3] += 1
-    share, f32 = 1 / sums[region, 3], np.float32
+    share = 1 / sums[region, 3]
     return f32(sums[region, 0] * share), f32(sums[region, 1] * share), f32(sums[region, 2] * share)
 
 
 @inline
-def squared_difference(records: np.ndarray, pixel: int, colour: tuple[float, float, float]) -> float:
+def squared_difference(records: np.ndarray, pixel: int, colour: tuple[f32, ...]) -> f32:
     """The squared distance of a pixel's colour from another."""
     first, second = records[pixel, 0] - colour[0], records[pixel, 1] - colour[1]
     return first * first + second * second + (records[pixel, 2] - colour[2]) ** 2
 
 
 @inline
-def enqueue(queue: Queue, cursor: Cursor, cost: float, pixel: int) -> Cursor:
+def enqueue(queue: Queue, cursor: Cursor, cost: f32, pixel: int) -> Cursor:
     """Queue a pixel whose record has just taken this lower cost."""
     (heap, heads, entries), (size, used, opened) = queue, cursor
-    bucket = u32(np.float32(cost).view(np.int32) >> _BUCKET_SHIFT)
+    bucket = u32(f32(cost).view(np.int32) >> _BUCKET_SHIFT)
     if bucket <= opened:
         push(heap, size, pack(cost, pixel))
         size += 1

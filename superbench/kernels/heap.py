@@ -12,13 +12,13 @@ u64 = np.uint64
 
 
 @inline
-def pack(cost: float, value: int) -> int:
+def pack(cost: float | np.float32, value: int) -> int:
     """An entry that sorts by a cost of at least 0, rounded to float32, and then by a value in 0..2³²-1."""
-    return np.int64(np.float32(cost).view(np.int32)) << 32 | np.int64(value)
+    return int(np.int64(np.float32(cost).view(np.int32)) << 32 | np.int64(value))
 
 
 @inline
-def cost_of(entry: int) -> float:
+def cost_of(entry: int) -> np.float32:
     """The cost in a packed entry."""
     return np.int32(entry >> 32).view(np.float32)
 

@@ -22,7 +22,7 @@ class PathTree(NamedTuple):
 @inline
 def along(delta: int, step: int, length: int) -> int:
     """One coordinate of Bresenham's line after `step` of the `length` steps that cover `delta`."""
-    covered = np.int64((step * abs(delta) + (length - 1) // 2 + 0.5) * (1 / length))
+    covered = int((step * abs(delta) + (length - 1) // 2 + 0.5) * (1 / length))
     return covered if delta > 0 else -covered
 
 

@@ -7,6 +7,7 @@ that run over. The planes are the four of position, the six of colour, and the p
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +18,8 @@ from superbench.kernels.seeds import grid_seeds
 from superbench.kernels.simd import LANE_INDEX, LANES, Lanes, load, repeat, store, where, whole_lanes
 from superbench.kernels.threads import over_range
 
-f32, u32 = np.float32, np.uint32
+f32 = np.float32
+u32: Any = np.uint32
 
 COLOUR, WEIGHT = 4, 10  # The first colour plane, and the plane that follows the features.
 _SPECK = 20

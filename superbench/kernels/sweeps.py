@@ -3,14 +3,15 @@
 Maps are flat, with rows `stride` apart and a frame of the label -1. Regions stay 4-connected throughout.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from superbench.kernels.jit import inline, kernel
 from superbench.kernels.topology import RING, STAYS_CONNECTED
 
-f32, u32 = np.float32, np.uint32
+f32 = np.float32
+u32: Any = np.uint32
 
 # The columns of a pixel's features. A region's sums have the three colours, then y, x and its size.
 GREY, GRADIENT, TEXTURE = 3, 4, 5
@@ -198,7 +199,7 @@ def _is_tip(labels: np.ndarray, stride: int, pixel: int) -> bool:
 
 @inline
 def _grey_gap(features: np.ndarray, first: int, second: int) -> int:
-    return abs(np.int64(features[first, GREY]) - np.int64(features[second, GREY]))
+    return int(abs(np.int64(features[first, GREY]) - np.int64(features[second, GREY])))
 
 
 @kernel

@@ -1,6 +1,7 @@
 """Dynamic and iterative spanning forest: grow minimax-path trees, keep the relevant seeds, and repeat."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -20,7 +21,8 @@ from superbench.kernels.seeds import grid_seeds, grid_spacing
 from superbench.kernels.topology import RING
 from superbench.methods.base import Method, Parameter
 
-f32, u32 = np.float32, np.uint32
+f32 = np.float32
+u32: Any = np.uint32
 
 _RING = np.array(RING)  # A loop over an array unrolls; one over a long tuple does not.
 

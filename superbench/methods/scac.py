@@ -24,7 +24,8 @@ from superbench.kernels.sweeps import (
 from superbench.kernels.threads import over_range
 from superbench.methods.base import Method, Parameter, Regularity
 
-f32, u32 = np.float32, np.uint32
+f32 = np.float32
+u32 = np.uint32
 
 _MOST_SWEEPS = 10
 _LUMA = np.array([0.299, 0.587, 0.114], f32)

@@ -1,5 +1,7 @@
 """SCALP: LSC whose distance also reads a pixel's neighbourhood and the straight path to the centre."""
 
+from typing import Any
+
 import numpy as np
 
 from superbench.edges import Edges, contour_map
@@ -11,7 +13,8 @@ from superbench.kernels.spectral import COLOUR, WEIGHT, claim, clean_up, cluster
 from superbench.kernels.threads import over_range
 from superbench.methods.base import Method, Parameter, Regularity
 
-f32, u32 = np.float32, np.uint32
+f32 = np.float32
+u32: Any = np.uint32
 
 _RADIUS = 3
 _SIDE = 2 * _RADIUS + 1

@@ -1,5 +1,7 @@
 """Simple non-iterative clustering: one pass of region growing under SLIC's distance."""
 
+from typing import Any
+
 import numpy as np
 
 from superbench.kernels.colour import lab_planes
@@ -17,7 +19,8 @@ from superbench.kernels.jit import kernel
 from superbench.kernels.seeds import grid_seeds, grid_step
 from superbench.methods.base import Method, Parameter, Regularity
 
-f32, u32 = np.float32, np.uint32
+f32 = np.float32
+u32: Any = np.uint32
 
 
 def place_seeds(shape: tuple[int, ...], k: int) -> np.ndarray:
