@@ -76,4 +76,4 @@ def detect(image: np.ndarray) -> np.ndarray:
     return predict(lab_planes(image))[0]
 
 
-DETECTOR = Detector(detect, gain=4.0, higher_share=0.5, trained_on=TRAINED_ON)
+DETECTOR = Detector(detect, gain=16.0, higher_share=0.0, floor=0.05, trained_on=TRAINED_ON)

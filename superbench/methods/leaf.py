@@ -16,7 +16,8 @@ from superbench.kernels.etps import Energy, refine_levels
 from superbench.kernels.ward import merged_start, merging_grid
 from superbench.methods.base import Method, Parameter, Regularity
 
-_LAB_WEIGHTS = np.array([0.72, 1.6, 1.6], np.float32)[:, None, None]
+_LAB_WEIGHTS = np.array([0.72, 1.6, 1.6], np.float32)
+_NOISE_LIMIT = 20.0  # A colour plane's weight falls so that its weighted noise stays below this deviation.
 _POSITION_WEIGHT = 830.0
 # In pixels. Above this area the weights follow the cell's size, so that large images behave like small ones.
 _SMALL_CELL_AREA = 800
@@ -29,10 +30,20 @@ class Prepared(NamedTuple):
     pair_weights: np.ndarray
 
 
+def _noise_deviations(planes: np.ndarray) -> np.ndarray:
+    """Each plane's noise, by Donoho's rule: the median size of its finest diagonal wavelet terms."""
+    if min(planes.shape[1:]) < 2:
+        return np.zeros(len(planes), np.float32)
+    # One 2 × 2 block in four is plenty.
+    rises = planes[:, 1::4] - planes[:, :-1:4]
+    return np.median(np.abs(rises[..., 1::4] - rises[..., :-1:4]), axis=(1, 2)) / (2 * 0.6745)
+
+
 def _prepare(image: np.ndarray, embedding_weight: float, edge_scale: float) -> Prepared:
     lab = lab_planes(image)
     strength, embedding = predict(lab)
-    lab *= _LAB_WEIGHTS
+    noise = _LAB_WEIGHTS * _noise_deviations(lab)
+    lab *= (_LAB_WEIGHTS / np.hypot(1, noise / _NOISE_LIMIT))[:, None, None]
     embedding *= embedding_weight
     weights = pairs_from_strength(strength, gain=1.0, higher_share=0.0)
     weights *= -1 / edge_scale

@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import numpy as np
+import pytest
 from skimage import data
 
 from superbench.edges import leaf
@@ -10,6 +11,24 @@ from superbench.kernels.threads import using_threads
 
 def test_the_weights_are_small():
     assert Path(leaf.__file__).with_suffix(".onnx").stat().st_size <= 2_000_000
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (1, 50), (50, 1), (33, 18)])
+def test_any_size_gives_probabilities(shape):
+    strength = leaf.detect(np.random.default_rng(0).integers(256, size=(*shape, 3), dtype=np.uint8))
+    assert (strength.shape, strength.dtype) == (shape, np.float32)
+    assert 0 <= strength.min() <= strength.max() <= 1
+
+
+@pytest.mark.parametrize("position", [30, 31])
+def test_a_step_is_found_in_its_place_and_nowhere_else(position):
+    image = np.full((64, 64, 3), (40, 60, 90), np.uint8)
+    image[:, position:] = (220, 180, 120)
+    for strength in (leaf.detect(image), leaf.detect(image.swapaxes(0, 1).copy()).T):
+        profile = strength[16:48].mean(axis=0)
+        assert set(profile.argsort()[-2:]) == {position - 1, position}
+        assert profile.max() > 0.4
+        assert max(profile[:25].max(), profile[37:].max()) < 0.05
 
 
 def test_the_embedding_separates_a_disc_from_its_ground():

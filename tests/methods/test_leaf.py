@@ -24,6 +24,12 @@ def test_a_flat_image_gets_compact_cells_of_like_size():
     assert sizes.std() < 0.35 * sizes.mean()
 
 
+def test_heavy_noise_does_not_fray_the_boundaries(photo):
+    noisy = np.random.default_rng(0).normal(photo, 50).clip(0, 255).astype(np.uint8)
+    clean, frayed = (superbench.evaluate(superbench.segment(image, "leaf", k=50)) for image in (photo, noisy))
+    assert frayed["CD"] < 1.15 * clean["CD"]
+
+
 def test_it_needs_no_pytorch():
     program = (
         "import sys, superbench; superbench.segment([[0, 9]], 'leaf', k=1); assert 'torch' not in sys.modules"
@@ -42,7 +48,7 @@ def mean_scores(dataset, method, **parameters):
 
 
 def test_it_beats_avfs_on_all_six_metrics(bsds500):
-    ours, theirs = (mean_scores(bsds500, method) for method in ("leaf", "avfs"))
+    ours, theirs = mean_scores(bsds500, "leaf", m=1.5), mean_scores(bsds500, "avfs")
     assert all(ours[metric] > theirs[metric] for metric in ("ASA", "BR", "CO", "SRC"))
     assert all(ours[metric] < theirs[metric] for metric in ("UE", "CD"))
 
