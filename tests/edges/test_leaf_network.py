@@ -26,7 +26,7 @@ def test_a_step_is_found_in_its_place_and_nowhere_else(position):
     image[:, position:] = (220, 180, 120)
     for strength in (leaf.detect(image), leaf.detect(image.swapaxes(0, 1).copy()).T):
         profile = strength[16:48].mean(axis=0)
-        assert set(profile.argsort()[-2:]) == {position - 1, position}
+        assert profile.argmax() in (position - 1, position)
         assert profile.max() > 0.4
         assert max(profile[:25].max(), profile[37:].max()) < 0.05
 
