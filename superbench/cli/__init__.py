@@ -21,6 +21,7 @@ from superbench.errors import InputError
 app = typer.Typer(
     help="Benchmark superpixel methods: sweep, score, tabulate, plot and gate.",
     no_args_is_help=True,
+    context_settings={"help_option_names": ["-h", "--help"]},
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,

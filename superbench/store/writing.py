@@ -28,7 +28,7 @@ class RunWriter:
         started = now.isoformat(timespec="seconds")
         self._record = {FORMAT_KEY: FORMAT, "id": self.id, "started": started, **record}
         self._clock = time.monotonic()
-        self._sealed_files = 0
+        self._journal_number = 0
         self._pending_rows = 0
         self._alive = self._lock(self.id)
 
@@ -50,16 +50,20 @@ class RunWriter:
 
     def add(self, rows: list[Row]) -> None:
         """Save finished rows."""
-        append_to_journal(self._journal, [row | {"run": self.id} for row in rows])
+        try:
+            append_to_journal(self._journal, [row | {"run": self.id} for row in rows])
+        except OSError:
+            self._journal_number += 1  # Nothing may follow a line that was cut short.
+            raise
         self._pending_rows += len(rows)
         if self._pending_rows >= _ROWS_PER_FILE:
             full, self._pending_rows = self._journal, 0
-            self._sealed_files += 1
+            self._journal_number += 1
             seal_journal(full)
 
     @property
     def _journal(self) -> Path:
-        return self._folder / JOURNALS / f"{self.id}-{self._sealed_files:04}.jsonl"
+        return self._folder / JOURNALS / f"{self.id}-{self._journal_number:04}.jsonl"
 
     def _lock(self, run_id: str) -> BaseFileLock:
         return FileLock(self._folder / JOURNALS / f"{run_id}.lock", blocking=False)

@@ -1,6 +1,7 @@
 """The workers of a Dask cluster. Each runs its tasks in a sandbox, exactly as a local worker does."""
 
 import asyncio
+import logging
 import pickle
 import secrets
 from collections.abc import Callable
@@ -86,6 +87,8 @@ def _connect(address: str) -> Any:
         raise InputError(
             '--scheduler needs Dask: run `pip install ".[dask]"` in the superbench folder'
         ) from None
+    # We report a lost connection ourselves, in one line.
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
     try:
         return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:

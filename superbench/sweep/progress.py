@@ -38,7 +38,7 @@ class Progress:
             transient=True,
             disable=not _console.is_interactive,
         )
-        self._id = self._bar.add_task("(starting; a first run compiles the methods)", total=total)
+        self._id = self._bar.add_task("(warming up)", total=total)
         self._last_line = time.monotonic()
         self._errors: set[tuple[str, str]] = set()
 

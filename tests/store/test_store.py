@@ -54,6 +54,19 @@ def test_a_journal_cut_short_keeps_its_whole_lines_and_the_next_run_seals_it(tmp
     assert len(pd.read_parquet(tmp_path / "rows")) == 1
 
 
+def test_rows_added_after_a_failed_write_stay_readable(tmp_path, monkeypatch):
+    def fill_the_disk(path, rows):
+        path.write_text('{"dataset": "se')
+        raise OSError
+
+    with RunWriter(tmp_path, {}) as writer:
+        with monkeypatch.context() as patch, pytest.raises(OSError):
+            patch.setattr("superbench.store.writing.append_to_journal", fill_the_disk)
+            writer.add([row(k=1)])
+        writer.add([row(k=2)])
+    assert list(load_results(tmp_path)["k"]) == [2]
+
+
 def test_a_long_run_leaves_few_files(tmp_path):
     with RunWriter(tmp_path, {}) as writer:
         for image in range(90):
