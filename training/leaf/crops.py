@@ -33,7 +33,8 @@ def make_example(image: np.ndarray, truths: Sequence[np.ndarray]) -> Example:
 
 
 def _log_uniform(random: np.random.Generator, limits: tuple[float, float], count: int) -> np.ndarray:
-    return np.exp(random.uniform(*np.log(limits), count))
+    low, high = np.log(limits)
+    return np.exp(random.uniform(low, high, count))
 
 
 def _placement(random: np.random.Generator, size: tuple[int, int]) -> np.ndarray:

@@ -4,9 +4,10 @@ from pathlib import Path
 
 import torch
 import typer
-from network import Network
 from torch import Tensor, nn
 from torch.nn import functional
+
+from training.leaf.network import Network
 
 
 class Deployed(nn.Module):

@@ -20,6 +20,8 @@ def _layer(inputs: int, outputs: int, size: int = 3, stride: int = 1) -> nn.Sequ
 class Network(nn.Module):
     """Maps Lab planes, whose sides are multiples of 16, to edge logits and a half-size embedding."""
 
+    centre: Tensor
+
     def __init__(self) -> None:
         super().__init__()
         self.register_buffer("centre", torch.tensor([50.0, 0.0, 0.0]).view(3, 1, 1))

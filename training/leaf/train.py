@@ -1,7 +1,7 @@
 """Trains LEAF's network on the BSDS500 training split. The defaults are the recipe of the shipped weights.
 
-python training/leaf/train.py results/leaf.pt
-python training/leaf/export.py results/leaf.pt superbench/edges/leaf.onnx
+python -m training.leaf.train results/leaf.pt
+python -m training.leaf.export results/leaf.pt superbench/edges/leaf.onnx
 """
 
 from pathlib import Path
@@ -10,14 +10,14 @@ from typing import Annotated
 import numpy as np
 import torch
 import typer
-from crops import SIDE, Example, make_example, random_crop
-from muon import Muon
-from network import Network
 from torch import Tensor
 from torch.nn import functional
 
 from superbench.datasets import open_dataset
 from superbench.files.atomic import writing
+from training.leaf.crops import SIDE, Example, make_example, random_crop
+from training.leaf.muon import Muon
+from training.leaf.network import Network
 
 BATCH = 8
 EDGE_WEIGHT = 2.0
@@ -48,7 +48,8 @@ def batch_losses(network: Network, examples: list[Example], random: np.random.Ge
 
 def make_optimisers(network: Network) -> tuple[Muon, torch.optim.Adam]:
     """Muon for the hidden convolutions, and Adam for the heads, biases and batch normalisation."""
-    hidden, others = [], []
+    hidden: list[Tensor] = []
+    others: list[Tensor] = []
     for name, weight in network.named_parameters():
         is_hidden = weight.ndim == 4 and not name.startswith(("edges", "embedding"))
         (hidden if is_hidden else others).append(weight)
@@ -66,7 +67,7 @@ def main(
     torch.manual_seed(seed)
     dataset = open_dataset("bsds500")
     examples = [make_example(dataset.image(name), dataset.truths(name)) for name in dataset.ids("train")]
-    network = Network().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    network = Network().to(memory_format=torch.channels_last)
     muon, adam = make_optimisers(network)
     parts = {"network": network, "muon": muon, "adam": adam}
     done = 0
