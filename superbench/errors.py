@@ -2,4 +2,4 @@
 
 
 class InputError(ValueError):
-    """Something the user gave cannot be used. The message names the cause and, if there is one, the way out."""
+    """Something the user gave cannot be used. The message names the cause and any way out."""

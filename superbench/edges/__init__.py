@@ -43,7 +43,7 @@ def check_edges(edges: Any) -> Edges:
         raise InputError("edges must be a detector's name or an (H, W) array of numbers")
     if not (strength.min() >= 0 and strength.max() <= 1):
         raise InputError("an edge map must hold values from 0 to 1, and no NaN")
-    return np.require(strength, np.float32, "CW")
+    return np.require(strength, np.float32, ["C", "W"])
 
 
 def contour_map(image: np.ndarray, edges: Edges) -> np.ndarray:

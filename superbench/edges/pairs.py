@@ -12,7 +12,7 @@ _UCM_GAIN = 3
 _Area = tuple[slice, slice]
 
 
-def _pair_areas(shape: tuple[int, ...]) -> Iterator[tuple[_Area, _Area]]:
+def pair_areas(shape: tuple[int, ...]) -> Iterator[tuple[_Area, _Area]]:
     """For each plane, the pixels that have a partner, and those partners."""
     height, width = shape
     for dy, dx in PAIR_STEPS:
@@ -26,7 +26,7 @@ def pairs_from_strength(
     """Pair probabilities from per-pixel strengths, by the rule in `Detector`."""
     scaled = (strength - floor) * gain
     pairs = np.zeros((4, *strength.shape), np.float32)
-    for plane, (here, there) in zip(pairs, _pair_areas(strength.shape), strict=True):
+    for plane, (here, there) in zip(pairs, pair_areas(strength.shape), strict=True):
         first, second = scaled[here], scaled[there]
         if higher_share in (0, 1):
             (np.maximum if higher_share else np.minimum)(first, second, out=plane[here])
@@ -38,7 +38,7 @@ def pairs_from_strength(
 def strength_from_pairs(pairs: np.ndarray) -> np.ndarray:
     """Each pixel's highest probability towards one of its four nearest neighbours."""
     strength = np.zeros(pairs.shape[1:], np.float32)
-    for plane, (here, there) in zip(pairs[:2], _pair_areas(strength.shape), strict=False):
+    for plane, (here, there) in zip(pairs[:2], pair_areas(strength.shape), strict=False):
         for side in (here, there):
             np.maximum(strength[side], plane[here], out=strength[side])
     return strength
@@ -54,6 +54,6 @@ def pairs_from_ucm(ucm: np.ndarray) -> PairMap:
 def pairs_from_truths(truths: Sequence[np.ndarray]) -> PairMap:
     """The oracle: a pair is an edge if any annotator separates it."""
     pairs = np.zeros((4, *truths[0].shape), np.float32)
-    for plane, (here, there) in zip(pairs, _pair_areas(truths[0].shape), strict=True):
+    for plane, (here, there) in zip(pairs, pair_areas(truths[0].shape), strict=True):
         plane[here] = np.any([truth[here] != truth[there] for truth in truths], axis=0)
     return PairMap(pairs)

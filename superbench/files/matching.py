@@ -24,24 +24,26 @@ def find_id(stem: str, ids: Container[str]) -> tuple[str, int] | None:
     return None
 
 
-def match_label_files(folder: str | Path, ids: Iterable[str]) -> dict[str, Path]:
+def match_label_files(folder: str | Path, ids: Iterable[str], others: Iterable[str] = ()) -> dict[str, Path]:
     """Each image's label file, at any depth, or an error that lists the missing and ambiguous.
 
     A file named by the id alone wins over one that starts with it (`100007_img.csv`), and that over one
     that holds it later (`slic-100007.png`). Letter case counts only where it tells two ids apart.
+    `others` are further ids of the data set: the file of `cell_2` must not pass for that of `cell`.
     """
     folder, ids = Path(folder), list(ids)
     if not folder.is_dir():
         raise InputError(f"{folder}: no such folder")
-    fold = str.casefold if len(set(map(str.casefold, ids))) == len(set(ids)) else str
-    wanted = {fold(image_id): image_id for image_id in ids}
+    known = {*ids, *others}
+    fold = str.casefold if len(set(map(str.casefold, known))) == len(known) else str
+    by_name = {fold(image_id): image_id for image_id in known}
     ranked: dict[str, dict[int, list[Path]]] = defaultdict(lambda: defaultdict(list))
     for path in visible_files(folder):
         is_label_map = path.suffix.lower() in LABEL_SUFFIXES and not path.stem.endswith(OVERLAY_ENDINGS)
-        if is_label_map and (found := find_id(fold(path.stem), wanted)):
+        if is_label_map and (found := find_id(fold(path.stem), by_name)):
             key, start = found
-            ranked[wanted[key]][(key != fold(path.stem)) + (start > 0)].append(path)
-    best = {image_id: ranks[min(ranks)] for image_id, ranks in ranked.items()}
+            ranked[by_name[key]][(key != fold(path.stem)) + (start > 0)].append(path)
+    best = {image_id: ranks[min(ranks)] for image_id in ids if (ranks := ranked.get(image_id))}
     faults = [
         f"several files for {image_id}: {', '.join(str(path.relative_to(folder)) for path in paths)}"
         for image_id, paths in best.items()

@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 
 from superbench.kernels.jit import inline, kernel
-from superbench.kernels.prefetch import load_ahead
-from superbench.kernels.simd import LANE_INDEX, LANES, Lanes, load, repeat, store, where
+from superbench.kernels.simd import LANE_INDEX, LANES, Lanes, load, load_ahead, repeat, store, where
 from superbench.kernels.threads import over_range
 
 f32 = np.float32

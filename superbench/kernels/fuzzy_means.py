@@ -7,8 +7,7 @@ import numpy as np
 
 from superbench.kernels.centres import before, centre_of, offsets, relabel, squared_length, window_of
 from superbench.kernels.jit import helper, inline, kernel
-from superbench.kernels.prefetch import load_ahead
-from superbench.kernels.simd import LANES, Lanes, load, repeat, store, total, where
+from superbench.kernels.simd import LANES, Lanes, load, load_ahead, repeat, store, total, where
 
 _TINY = np.float32(1e-12)  # Added to D, so that a pixel at distance zero takes all the membership.
 

@@ -15,6 +15,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # NumPy's error model drops the zero test before each division, which would stop loops vectorising.
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_HELPER_OPTIONS: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True, "fastmath": False}
 
 
 def _cache_folder(module: str) -> Path:
@@ -25,13 +26,13 @@ def _cache_folder(module: str) -> Path:
 
 def _compile_cached(function: Function, fastmath: set[str]) -> Function:
     compiled = numba.njit(fastmath=fastmath, **_OPTIONS)(function)
-    if numba.config.DISABLE_JIT:
+    config: Any = numba.config
+    if config.DISABLE_JIT:
         return function
-    usual_folder = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = str(_cache_folder(function.__module__))
+    usual_folder, config.CACHE_DIR = config.CACHE_DIR, str(_cache_folder(function.__module__))
     with suppress(RuntimeError):  # No writable folder: compile in every process.
         compiled.enable_caching()
-    numba.config.CACHE_DIR = usual_folder
+    config.CACHE_DIR = usual_folder
     return cast(Function, compiled)
 
 
@@ -50,11 +51,9 @@ def vector_kernel(function: Function) -> Function:
 
 def helper(function: Function) -> Function:
     """Compile a function that only compiled code calls."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, fastmath=False, **_OPTIONS)(function))
+    return cast(Function, numba.njit(**_HELPER_OPTIONS)(function))
 
 
 def inline(function: Function) -> Function:
     """A `helper` that is always inlined. For small functions in hot loops."""
-    return cast(
-        Function, numba.njit(no_cpython_wrapper=True, fastmath=False, forceinline=True, **_OPTIONS)(function)
-    )
+    return cast(Function, numba.njit(forceinline=True, **_HELPER_OPTIONS)(function))

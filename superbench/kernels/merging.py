@@ -178,6 +178,14 @@ def merge_by_border(labels: np.ndarray, planes: np.ndarray, min_size: float, *, 
     return _merge(labels, order, sizes, min_size, sums=sums, planes=planes, diagonal=diagonal)
 
 
+def dissolve(labels: np.ndarray, planes: np.ndarray, kept: np.ndarray) -> np.ndarray:
+    """Each region that is not `kept` joins a kept 4-neighbour across its faintest border."""
+    order, sums = np.arange(len(kept)), np.empty((len(kept), 0))
+    return _merge(
+        labels, order, kept.astype(np.int64), 1, sums=sums, planes=planes, diagonal=False, grow=False
+    )
+
+
 def keep_largest(labels: np.ndarray, means: np.ndarray, keep: int) -> np.ndarray:
     """Dissolve all but the `keep` largest regions, each into the adjacent survivor with the nearest mean.
 

@@ -7,8 +7,7 @@ import numpy as np
 
 from superbench.kernels.centres import before, centre_of, offsets, squared_distance, window_of
 from superbench.kernels.jit import inline, kernel, vector_kernel
-from superbench.kernels.prefetch import load_ahead
-from superbench.kernels.simd import LANES, Lanes, any_lane, repeat, total, where
+from superbench.kernels.simd import LANES, Lanes, any_lane, load_ahead, repeat, total, where
 
 f32 = np.float32
 

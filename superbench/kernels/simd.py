@@ -4,6 +4,8 @@ LLVM vectorises long, simple loops by itself. It does not vectorise a feature ve
 short as a superpixel's window its set-up and remainder loops cost more than the work. `Lanes` covers
 those cases. It supports + − * /, with another `Lanes` or a number, and comparisons, which give a mask
 for `where` and `any_lane`. LLVM maps it to AVX, SSE or NEON, whichever the machine has.
+
+LLVM turns `store(a, i, where(mask, x, load(a, i)))` into a masked store, which is slow on AMD processors.
 """
 
 import operator
@@ -12,9 +14,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 LANES = 8
 LANE_INDEX = np.arange(LANES, dtype=np.float32)
@@ -22,6 +24,11 @@ Lanes: TypeAlias = Any
 
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)
 _INDICES = ir.VectorType(ir.IntType(32), LANES)
+_PREFETCH_STEPS = 3  # In whole `Lanes`.
+_READ_DATA_INTO_L2 = [ir.IntType(32)(flag) for flag in (0, 2, 1)]
+
+# Callers leave out an intrinsic's first argument, which a type checker cannot know.
+intrinsic: Callable[[Any], Any] = extending.intrinsic
 
 
 class _VectorType(types.Type):
@@ -99,6 +106,25 @@ def load(typing: Any, array: Any, index: Any) -> Any:
 
     def emit(context: Any, builder: Any, *call: Any) -> Any:
         return builder.load(_address(context, builder, *call), align=4, typ=_FLOATS)
+
+    return (_lanes(array, types.intp), emit) if _is_plain_float32(array) else None
+
+
+@intrinsic
+def load_ahead(typing: Any, array: Any, index: Any) -> Any:
+    """`load`, and a hint to the cache to fetch what lies further along the row. The hint never faults.
+
+    A window spans more rows than the processor's own prefetcher can follow, so on a large image every new
+    column of a window would wait for memory.
+    """
+
+    def emit(context: Any, builder: Any, *call: Any) -> Any:
+        address = _address(context, builder, *call)
+        ahead = builder.bitcast(builder.gep(address, [cgutils.intp_t(_PREFETCH_STEPS)]), cgutils.voidptr_t)
+        hint = [ahead, *_READ_DATA_INTO_L2]
+        kind = ir.FunctionType(ir.VoidType(), [value.type for value in hint])
+        builder.call(builder.module.declare_intrinsic("llvm.prefetch", [ahead.type], kind), hint)
+        return builder.load(address, align=4, typ=_FLOATS)
 
     return (_lanes(array, types.intp), emit) if _is_plain_float32(array) else None
 

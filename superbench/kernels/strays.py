@@ -3,7 +3,7 @@
 import numpy as np
 
 from superbench.kernels.connectivity import components
-from superbench.kernels.merging import _merge
+from superbench.kernels.merging import dissolve
 
 
 def _pieces_and_owners(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -25,9 +25,7 @@ def without_strays(labels: np.ndarray, start: np.ndarray, planes: np.ndarray) ->
         if not lost.any():
             break
         labels = np.where(lost[start], start, labels)
-    by_size = np.argsort(sizes, kind="stable")
-    largest = by_size[::-1][np.unique(owners[by_size[::-1]], return_index=True)[1]]
-    kept = np.zeros(len(sizes), np.int64)
-    kept[largest] = 1
-    sums = np.empty((len(sizes), 0))
-    return owners.take(_merge(pieces, by_size, kept, 1, sums=sums, planes=planes, diagonal=False, grow=False))
+    by_size = np.argsort(-sizes, kind="stable")
+    is_largest = np.zeros(len(sizes), bool)
+    is_largest[by_size[np.unique(owners[by_size], return_index=True)[1]]] = True
+    return owners.take(dissolve(pieces, planes, is_largest))

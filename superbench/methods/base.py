@@ -15,7 +15,7 @@ from superbench.kernels.renumber import renumber
 
 @dataclass(frozen=True)
 class Parameter:
-    """A method's option. Its default fixes its type. `shared` options go to `prepare`, others to `segment`."""
+    """A method's option, of its default's type. `shared` options go to `prepare`, others to `segment`."""
 
     default: bool | int | float | str
     doc: str

@@ -3,7 +3,7 @@
 import numpy as np
 
 from superbench.edges import Edges, pair_probabilities
-from superbench.edges.pairs import _pair_areas
+from superbench.edges.pairs import pair_areas
 from superbench.kernels.boruvka import Hierarchy, build_hierarchy
 from superbench.methods.base import Method, Parameter
 
@@ -20,7 +20,7 @@ def entropy_gains(affinities: np.ndarray) -> np.ndarray:
 
     Both arrays are laid out as a `PairMap`. Scaling the affinities only scales the gains.
     """
-    areas = list(_pair_areas(affinities.shape[1:]))
+    areas = list(pair_areas(affinities.shape[1:]))
     loops = np.zeros(affinities.shape[1:], np.float32)
     for plane, (here, there) in zip(affinities, areas, strict=True):
         loops[here] += plane[here]

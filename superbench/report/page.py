@@ -21,7 +21,7 @@ from superbench.report.papers import published_for
 from superbench.report.scores import heading
 from superbench.report.selection import Condition, Run, conditions
 from superbench.report.tables import TIE_SYMBOL, Table, TableOptions, build_tables
-from superbench.store.snapshot import _anonymous
+from superbench.store.snapshot import anonymous
 
 _RUN_FIELDS = ("id", "started", "command", "versions", "hardware", "jobs", "wall_seconds")
 
@@ -56,7 +56,7 @@ def render_report(frame: pd.DataFrame, runs: list[Run], originals: Originals | N
             metrics={heading(name): metric for name, metric in METRICS.items()},
             methods=_methods(frame),
             runs=[
-                {name: _as_text(_anonymous(value)) for name, value in run.items() if name in _RUN_FIELDS}
+                {name: _as_text(anonymous(value)) for name, value in run.items() if name in _RUN_FIELDS}
                 for run in runs
             ],
             bibtex=bibtex(frame),

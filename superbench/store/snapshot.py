@@ -23,8 +23,8 @@ _MEASURED = ["UE", "ASA", "BR", "CO", "CD", "SRC", "EV", "seconds", "cpu_seconds
 def save_snapshot(frame: pd.DataFrame, runs: list[dict[str, Any]], path: str | Path) -> None:
     """Write the rows, with exact scores, and the records of their runs, without folders or host names."""
     used = set(frame["run"])
-    records = _anonymous([run for run in runs if run["id"] in used])
-    rows = frame[SCHEMA.names].assign(error=frame["error"].map(_anonymous))
+    records = anonymous([run for run in runs if run["id"] in used])
+    rows = frame[SCHEMA.names].assign(error=frame["error"].map(anonymous))
     table = pa.Table.from_pandas(rows, SCHEMA, preserve_index=False)
     Path(path).parent.mkdir(parents=True, exist_ok=True)
     with (
@@ -44,11 +44,12 @@ def save_snapshot(frame: pd.DataFrame, runs: list[dict[str, Any]], path: str | P
         writer.add_key_value_metadata({FORMAT_KEY: str(FORMAT), RUNS_KEY: json.dumps(records)})
 
 
-def _anonymous(value: Any) -> Any:
+def anonymous(value: Any) -> Any:
+    """A record or text without its folder names and addresses."""
     if isinstance(value, dict):
-        return {_anonymous(key): _anonymous(item) for key, item in value.items()}
+        return {anonymous(key): anonymous(item) for key, item in value.items()}
     if isinstance(value, list):
-        return [_anonymous(item) for item in value]
+        return [anonymous(item) for item in value]
     if isinstance(value, str):
         return _FOLDERS.sub("", _ADDRESS.sub("ADDRESS", value))
     return value

@@ -73,7 +73,7 @@ def _checked_files(
     files: dict[int, dict[str, Path]] = {}
     for k, folder in folders.items():
         try:
-            matched = match_label_files(folder, ids)
+            matched = match_label_files(folder, ids, others=dataset.ids("all"))
         except InputError as error:
             faults.append(str(error).replace("\n", "\n  "))
             matched = _matched_one_by_one(folder, ids)
