@@ -72,8 +72,9 @@ def _match(sources: np.ndarray, numbers: np.ndarray, steps: np.ndarray) -> np.nd
             target = numbers[place + step]
             if target >= 0 and mates[target] < 0 and not matched[source]:
                 mates[target], matched[source] = source, True
-    for unmatched in np.flatnonzero(~matched):
-        _augment(unmatched, starts, targets, mates, seen)
+    for source in range(len(sources)):
+        if not matched[source]:
+            _augment(source, starts, targets, mates, seen)
     return mates >= 0
 
 
