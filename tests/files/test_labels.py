@@ -168,3 +168,9 @@ def test_missing_and_ambiguous_files_are_all_listed(tmp_path):
     _touch(tmp_path, ["1_img.csv", "2.png", "2.csv", "30.png"])
     with pytest.raises(InputError, match=r"(?s)missing for 2 of 4 images: 3, 4.*for 2: 2\.csv, 2\.png"):
         match_label_files(tmp_path, "1234")
+
+
+def test_the_file_of_an_image_that_is_left_out_is_not_taken_for_another(tmp_path):
+    (tmp_path / "cell_2.png").touch()
+    with pytest.raises(InputError, match="missing for 1 of 1 images: cell"):
+        match_label_files(tmp_path, ["cell"], others=["cell", "cell_2"])
