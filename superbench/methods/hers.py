@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from superbench.edges import Edges, pair_probabilities
-from superbench.edges.pairs import pair_areas
+from superbench.edges import Edges, contour_map
+from superbench.edges.base import PairMap
+from superbench.edges.pairs import pair_areas, pairs_from_strength
 from superbench.kernels.boruvka import Hierarchy, build_hierarchy
 from superbench.methods.base import Method, Parameter
 
@@ -33,8 +34,15 @@ def entropy_gains(affinities: np.ndarray) -> np.ndarray:
     return gains
 
 
+def _probabilities(image: np.ndarray, edges: Edges) -> np.ndarray:
+    if isinstance(edges, PairMap):
+        return edges.probabilities
+    # AVFS's mappings drop faint edges, which cost HERS .02 BR on the validation split.
+    return pairs_from_strength(contour_map(image, edges), gain=2, higher_share=0.5)
+
+
 def prepare(image: np.ndarray, edges: Edges) -> Hierarchy:
-    gains = entropy_gains(np.maximum(1 - pair_probabilities(image, edges), _LEAST_AFFINITY))
+    gains = entropy_gains(np.maximum(1 - _probabilities(image, edges), _LEAST_AFFINITY))
     # The highest gain per colour distance is the least distance times 1 / gain.
     weights = 1 / np.maximum(gains, _LEAST_AFFINITY)
     return build_hierarchy(image.transpose(2, 0, 1).astype(np.float32, order="C"), weights)
@@ -48,7 +56,9 @@ METHOD = Method(
     segment=Hierarchy.cut,
     parameters={
         "edges": Parameter(
-            "se", "The detector. A pair's affinity is one minus its edge probability.", shared=True
+            "leaf",
+            "The detector. A pair's affinity is one minus the sum of its two edge strengths.",
+            shared=True,
         ),
     },
     differences="This is not the published DAL-HERS. It is that method's clustering stage, fed by the "
