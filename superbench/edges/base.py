@@ -5,9 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-# The (dy, dx) step to the partner in each plane of a pair map: east, south, south-east, south-west.
-PAIR_STEPS = ((0, 1), (1, 0), (1, 1), (1, -1))
-
 
 @dataclass(frozen=True)
 class PairMap:

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from superbench.edges.base import PAIR_STEPS, PairMap
+from superbench.edges.base import PairMap
+from superbench.kernels.topology import PAIR_STEPS
 
 # Only the test split has UCMs, so this is fixed rather than tuned.
 _UCM_GAIN = 3

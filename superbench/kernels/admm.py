@@ -22,13 +22,14 @@ from superbench.kernels.simd import (
     whole_lanes,
 )
 from superbench.kernels.threads import over_range
+from superbench.kernels.topology import PAIR_STEPS
 from superbench.kernels.total_variation import PLANES, POTENTIAL, TARGET, WEIGHTS, denoise_tile, tile_layout
 from superbench.kernels.windows import Windows, windows_around
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-_PAIR_LENGTHS = np.array([1, 1, np.sqrt(2), np.sqrt(2)], np.float32)
+_PAIR_LENGTHS = np.linalg.norm(PAIR_STEPS, axis=1).astype(np.float32)
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ def _copy_weights(tile: np.ndarray, boxes: np.ndarray, k: int, weights: np.ndarr
     top, x0, rows, stride = _extent(boxes, k)
     first, pitch = tile_layout(rows, stride)
     _, height, width = weights.shape
-    for pair, (dy, dx) in enumerate(((0, 1), (1, 0), (1, 1), (1, -1))):
+    for pair, (dy, dx) in enumerate(PAIR_STEPS):
         for x in range(0, stride, LANES):
             inside = _between(x0 + x, boxes[k, 2] + max(-dx, 0), boxes[k, 3] - max(dx, 0))
             source, target = (pair * height + top) * width + x0 + x, first + (WEIGHTS + pair) * pitch + x

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from superbench.edges.base import PAIR_STEPS
 from superbench.kernels.heap import pack, value_of
 from superbench.kernels.jit import kernel
+from superbench.kernels.topology import PAIR_STEPS
 from superbench.kernels.unionfind import find
 
 u32: Any = np.uint32

@@ -1,7 +1,9 @@
-"""The test of whether a pixel or block can leave its region without splitting it."""
+"""A pixel's neighbours, and the test of whether it can leave its region without splitting it."""
 
 import numpy as np
 
+# The (dy, dx) step to the partner in each plane of a pair map: east, south, south-east, south-west.
+PAIR_STEPS = ((0, 1), (1, 0), (1, 1), (1, -1))
 # The (dy, dx) of ring neighbour i, clockwise from north-west. The odd ones are the 4-neighbours.
 RING = ((-1, -1), (-1, 0), (-1, 1), (0, 1), (1, 1), (1, 0), (1, -1), (0, -1))
 

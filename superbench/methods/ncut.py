@@ -9,7 +9,6 @@ from scipy.sparse import csc_array, diags_array
 from skimage.transform import resize_local_mean
 
 from superbench.edges import Edges, contour_map
-from superbench.edges.base import PAIR_STEPS
 from superbench.kernels.connectivity import components
 from superbench.kernels.eigenvectors import leading_eigenvectors
 from superbench.kernels.intervening import ContourGraph
@@ -17,6 +16,7 @@ from superbench.kernels.kmeans import cluster
 from superbench.kernels.median import median_filtered
 from superbench.kernels.merging import merge_by_mean
 from superbench.kernels.seeds import cell_borders, cell_labels, grid_seeds, grid_shape
+from superbench.kernels.topology import PAIR_STEPS
 from superbench.methods.base import Method, Parameter, Regularity
 
 _MAX_PIXELS = 250_000

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from superbench.edges import check_edges, contour_map, get_detector, pair_probabilities
-from superbench.edges.base import PAIR_STEPS
 from superbench.edges.pairs import pairs_from_strength, pairs_from_truths, pairs_from_ucm
 from superbench.errors import InputError
+from superbench.kernels.topology import PAIR_STEPS
 
 shapes = pytest.mark.parametrize("shape", [(1, 1), (1, 6), (6, 1), (5, 7)])
 

@@ -5,9 +5,9 @@ import pytest
 
 from superbench.kernels.admm import arg_max, as_sparse, solve, squared_pair_weights
 from superbench.kernels.strays import without_strays
+from superbench.kernels.topology import PAIR_STEPS
 from superbench.kernels.windows import windows_around
 
-PAIR_STEPS = ((0, 1), (1, 0), (1, 1), (1, -1))
 ALPHA, RHO = 400, 10_000
 
 

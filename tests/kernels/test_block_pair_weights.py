@@ -1,7 +1,7 @@
 import numpy as np
 
-from superbench.edges.base import PAIR_STEPS
 from superbench.kernels.blocks import BlockGrid, block_pair_weights
+from superbench.kernels.topology import PAIR_STEPS
 
 
 def test_blocks_take_the_least_weight_between_their_centres():

@@ -5,9 +5,7 @@ from skimage.measure import label as components
 from superbench.kernels.blocks import BlockGrid, pyramid
 from superbench.kernels.etps import Energy, refine
 from superbench.kernels.hexagons import hexagonal_start
-from superbench.kernels.topology import RING, STAYS_CONNECTED
-
-PAIR_STEPS = ((0, 1), (1, 0), (1, 1), (1, -1))
+from superbench.kernels.topology import PAIR_STEPS, RING, STAYS_CONNECTED
 
 
 def slow_energy(planes, labels, energy):

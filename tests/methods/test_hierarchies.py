@@ -3,8 +3,9 @@ import pytest
 from skimage.measure import label
 
 from superbench import segment
-from superbench.edges.base import PAIR_STEPS, PairMap
+from superbench.edges.base import PairMap
 from superbench.kernels.boruvka import build_hierarchy
+from superbench.kernels.topology import PAIR_STEPS
 from superbench.methods.hers import entropy_gains
 
 
