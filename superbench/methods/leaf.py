@@ -1,6 +1,6 @@
 """LEAF: learned edges and features, with cells that are small where the image is detailed.
 
-Its weights were chosen on the BSDS500 validation split, for K = 400 and 1200 together.
+Its constants were chosen on the BSDS500 validation split, for K = 400 and 1200 together.
 """
 
 import math
@@ -18,11 +18,11 @@ from superbench.methods.base import Method, Parameter, Regularity
 
 _LAB_WEIGHTS = np.array([0.72, 1.6, 1.6], np.float32)
 _NOISE_LIMIT = 20.0  # A colour plane's weight falls so that its weighted noise stays below this deviation.
-_POSITION_WEIGHT = 830.0
+_POSITION_WEIGHT = 1500.0
 # In pixels. Above this area the weights follow the cell's size, so that large images behave like small ones.
-_SMALL_CELL_AREA = 800
+_SMALL_CELL_AREA = 1600
 # The start's weights, as shares of the refinement's.
-_START_POSITION, _START_BOUNDARY = 0.5, 0.64
+_START_POSITION, _START_BOUNDARY = 0.5, 0.77
 
 
 class Prepared(NamedTuple):
@@ -72,16 +72,16 @@ METHOD = Method(
         "compactness": Parameter(
             1.0, "M: the weight of squared distance. Higher also evens out the sizes.", positive=True
         ),
-        "smoothness": Parameter(62.0, "The weight of boundary length away from edges. Higher is smoother."),
+        "smoothness": Parameter(75.0, "The weight of boundary length away from edges. Higher is smoother."),
         "iterations": Parameter(2, "ETPS passes at each block size.", minimum=1, maximum=1000),
         "embedding_weight": Parameter(
-            45.0,
+            43.0,
             "The weight of the learned embedding beside colour. 0 leaves it out.",
             maximum=1e6,
             shared=True,
         ),
         "edge_scale": Parameter(
-            0.025,
+            0.021,
             "The edge probability that cuts a boundary's cost to 1/e. Lower follows fainter edges.",
             minimum=0.015,
             shared=True,

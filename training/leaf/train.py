@@ -1,4 +1,4 @@
-"""Trains LEAF's network on the BSDS500 training split. The defaults are the recipe of the shipped weights.
+"""Trains LEAF's network on the BSDS500 training split. This is the recipe of the shipped weights.
 
 python -m training.leaf.train results/leaf.pt
 python -m training.leaf.export results/leaf.pt superbench/edges/leaf.onnx
@@ -23,7 +23,7 @@ BATCH = 8
 EDGE_WEIGHT = 2.0
 MUON_RATE, ADAM_RATE, WEIGHT_DECAY = 0.01, 0.004, 0.03
 WARM_UP_STEPS = 50
-DECAY_SHARE = 0.5  # The rates fall to zero over this last part of the run.
+CYCLE_ENDS = (9500, 13500)  # The rates fall to zero at each of these steps, along a line from half of it.
 CHECKPOINT_STEPS = 250
 
 
@@ -56,9 +56,14 @@ def make_optimisers(network: Network) -> tuple[Muon, torch.optim.Adam]:
     return Muon(hidden, MUON_RATE, WEIGHT_DECAY), torch.optim.Adam(others, ADAM_RATE, fused=True)
 
 
+def pace(step: int) -> float:
+    """The share of the full learning rates that a step takes."""
+    end = next(end for end in CYCLE_ENDS if step <= end)
+    return min(step / WARM_UP_STEPS, 1, (end + 1 - step) / (end / 2))
+
+
 def main(
     checkpoint: Annotated[Path, typer.Argument(help="Where the state is kept. A run resumes from it.")],
-    steps: int = 9500,
     seed: int = 0,
 ) -> None:
     """Train LEAF's network on one thread."""
@@ -67,7 +72,7 @@ def main(
     torch.manual_seed(seed)
     dataset = open_dataset("bsds500")
     examples = [make_example(dataset.image(name), dataset.truths(name)) for name in dataset.ids("train")]
-    network = Network().to(memory_format=torch.channels_last)
+    network = Network().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
     muon, adam = make_optimisers(network)
     parts = {"network": network, "muon": muon, "adam": adam}
     done = 0
@@ -79,17 +84,16 @@ def main(
             part.load_state_dict(saved[name])
 
     recent = []
-    for step in range(done + 1, steps + 1):
+    for step in range(done + 1, CYCLE_ENDS[-1] + 1):
         # A generator for each step makes a resumed run equal to an unbroken one.
         losses = batch_losses(network, examples, np.random.default_rng([seed, step]))
         (EDGE_WEIGHT * losses[0] + losses[1]).backward()
-        pace = min(step / WARM_UP_STEPS, 1, (steps + 1 - step) / (DECAY_SHARE * steps))
         for optimiser in (muon, adam):
-            optimiser.param_groups[0]["lr"] = pace * optimiser.defaults["lr"]
+            optimiser.param_groups[0]["lr"] = pace(step) * optimiser.defaults["lr"]
             optimiser.step()
             optimiser.zero_grad()
         recent.append(losses.tolist())
-        if step % CHECKPOINT_STEPS == 0 or step == steps:
+        if step % CHECKPOINT_STEPS == 0:
             print("step {}: edge loss {:.4f}, pair loss {:.4f}".format(step, *np.mean(recent, 0)), flush=True)
             recent.clear()
             with writing(checkpoint) as path:
