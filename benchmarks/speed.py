@@ -36,7 +36,7 @@ def main(
     """Print Markdown tables of times, as ratios to Y = skimage.segmentation.slic(image, 400).
 
     Kernels are compiled before they are timed, which adds a few minutes to the first run. Peers that are
-    not installed are skipped; `pip install ".[bench]"` adds them.
+    not installed are skipped; docs/speed.md says how to add them.
     """
     # The libraries read these when they are first imported.
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
