@@ -8,6 +8,7 @@ from functools import partial
 from itertools import cycle, pairwise
 from multiprocessing import get_context
 from pathlib import Path
+from statistics import median
 
 import numpy as np
 
@@ -21,7 +22,8 @@ _BSDS_SHAPE = (321, 481)
 _SUPERPIXEL_AREA = math.prod(_BSDS_SHAPE) / K
 _GROWTH_TARGET = 12
 _MEMORY_TARGETS = {"avfs": 250, "leaf": 250}
-_LARGE_PIXELS = 1e6  # Below this, calls are repeated, and the allocator's reserves hide their memory.
+_LARGE_PIXELS = 1e6  # Below this, the allocator's reserves hide a call's memory.
+_SECONDS_PER_SIZE = 3
 _STATUS = Path("/proc/self/status")
 
 
@@ -61,17 +63,27 @@ def _status_bytes(field: str) -> float:
     return 1024 * int(found[1]) if found else math.nan
 
 
+def _median_time(call: Callable[[], object]) -> float:
+    """Of up to nine calls, as many as start within the time allowed."""
+    times: list[float] = []
+    while len(times) < 9 and sum(times) < _SECONDS_PER_SIZE:
+        times.append(timed(call)[0])
+    return median(times)
+
+
 def _time_and_memory(name: str, image: np.ndarray) -> tuple[float, float]:
     """Seconds, and the rise of the peak resident memory in bytes a pixel. Meant for a fresh process."""
     pixels, corner = image.shape[0] * image.shape[1], image[:120, :160].copy()
     segment(corner, name, _count_for(corner))
     call = method_case(name, _count_for(image))(Sample(image, []))
     if pixels < _LARGE_PIXELS:
-        return float(np.median([timed(call)[0] for _ in range(5)])), math.nan
+        return _median_time(call), math.nan
     if _STATUS.exists():
         _STATUS.with_name("clear_refs").write_text("5")  # Resets this process's peak.
     before = _status_bytes("VmRSS")
-    return timed(call)[0], (_status_bytes("VmHWM") - before) / pixels
+    call()  # It also warms the allocator, as the first of a small image's calls does.
+    memory = (_status_bytes("VmHWM") - before) / pixels
+    return _median_time(call), memory
 
 
 def sizes(bench: Bench) -> str:
@@ -108,12 +120,10 @@ def threads(bench: Bench) -> str:
     """The largest image on one thread and on all cores."""
     image, cores, rows = mosaic(bench, _largest_shape(bench)), usable_cores(), []
     for name in bench.main_methods:
-        segment(bench.samples[0].image, name, K, threads=cores)
-        (one, labels), (many, shared) = (
-            timed(partial(segment, image, name, _count_for(image), threads=count)) for count in (1, cores)
-        )
-        same = "yes" if np.array_equal(labels, shared) else "**no**"
+        calls = [partial(segment, image, name, _count_for(image), threads=count) for count in (1, cores)]
+        same = "yes" if np.array_equal(*(call() for call in calls)) else "**no**"
+        one, many = map(_median_time, calls)
         rows.append([f"`{name}`", f"{one:.2f}", f"{many:.2f}", f"{one / many:.2f}", same])
-    note = f"One {image.shape[1]} × {len(image)} mosaic at K = {_count_for(image)}, timed once."
+    note = f"One {image.shape[1]} × {len(image)} mosaic at K = {_count_for(image)}, warm."
     header = ["Method", "One thread, s", f"{cores} threads, s", "Speed-up", "Same labels"]
     return section("One large image on all cores", note, header, rows)
