@@ -10,7 +10,7 @@ from superbench.datasets.discovery import discover
 from superbench.datasets.layout import Layout, group_by_image
 from superbench.errors import InputError
 from superbench.files.images import image_shape, read_image
-from superbench.files.labels import read_label_maps
+from superbench.files.labels import misfit, read_label_maps
 from superbench.files.listing import bullets, visible_files
 from superbench.files.reading import reading
 
@@ -57,16 +57,4 @@ class FolderSet(Dataset):
             shape = self.shape(image_id)
         except InputError as error:
             return [str(error)]
-        return [fault for path in self._items[image_id].truths if (fault := _misfit(path, shape))]
-
-
-def _misfit(annotation: Path, shape: tuple[int, int]) -> str | None:
-    try:
-        wrong = {truth.shape for truth in read_label_maps(annotation)} - {shape}
-    except InputError as error:
-        return str(error)
-    if not wrong:
-        return None
-    rows, columns = min(wrong)
-    hint = " (transposed?)" if (columns, rows) == shape else ""
-    return f"{annotation}: is {columns} × {rows}, but its image is {shape[1]} × {shape[0]}{hint}"
+        return [fault for path in self._items[image_id].truths if (fault := misfit(path, shape))]

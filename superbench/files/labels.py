@@ -36,6 +36,19 @@ def read_labels(path: str | Path) -> np.ndarray:
     return maps[0]
 
 
+def misfit(path: Path, image_shape: tuple[int, int], *, single: bool = False) -> str | None:
+    """Why the file cannot be the label maps (or the `single` one) of an image of that shape, if it cannot."""
+    try:
+        maps = [read_labels(path)] if single else read_label_maps(path)
+    except InputError as error:
+        return str(error)
+    if not (wrong := {labels.shape for labels in maps} - {image_shape}):
+        return None
+    (rows, columns), (height, width) = min(wrong), image_shape
+    hint = " (transposed?)" if (columns, rows) == image_shape else ""
+    return f"{path}: is {columns} × {rows}, but its image is {width} × {height}{hint}"
+
+
 def write_labels(path: str | Path, labels: np.ndarray) -> None:
     """Save a label map without loss, in the format of the suffix: png, tif, npy, mat or csv.
 

@@ -2,7 +2,6 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
 from pathlib import Path
 from statistics import fmean
 
@@ -10,7 +9,7 @@ import numpy as np
 
 from superbench.datasets import Dataset, open_dataset
 from superbench.errors import InputError
-from superbench.files.labels import LABEL_SUFFIXES, read_labels
+from superbench.files.labels import LABEL_SUFFIXES, misfit, read_labels
 from superbench.files.listing import bullets, visible_files
 from superbench.files.matching import find_id, match_label_files
 from superbench.methods import METHODS
@@ -77,7 +76,9 @@ def _checked_files(
         except InputError as error:
             faults.append(str(error).replace("\n", "\n  "))
             matched = _matched_one_by_one(folder, ids)
-        faults += _misfits(matched, dataset)
+        faults += filter(
+            None, (misfit(file, dataset.shape(key), single=True) for key, file in matched.items())
+        )
         if not faults:
             files[k or _mean_count(matched)] = matched
     if faults:
@@ -113,19 +114,6 @@ def _matched_one_by_one(folder: Path, ids: list[str]) -> dict[str, Path]:
     known = set(ids)
     named = ((find_id(file.stem, known), file) for file in visible_files(folder))
     return {found[0]: file for found, file in named if found and file.suffix.lower() in LABEL_SUFFIXES}
-
-
-def _misfits(files: dict[str, Path], dataset: Dataset) -> Iterator[str]:
-    for image_id, file in files.items():
-        height, width = dataset.shape(image_id)
-        try:
-            rows, columns = read_labels(file).shape
-        except InputError as error:
-            yield str(error)
-            continue
-        if (rows, columns) != (height, width):
-            hint = " (transposed?)" if (columns, rows) == (height, width) else ""
-            yield f"{file}: is {columns} × {rows}, but its image is {width} × {height}{hint}"
 
 
 def _mean_count(files: dict[str, Path]) -> int:
