@@ -19,7 +19,9 @@ _PAGE_START = """# Methods
 
 Set a parameter with `--method NAME:PARAMETER=VALUE`, or as a keyword of `superbench.segment`. M multiplies
 the weight that a method gives to squared spatial distance. It scales the native parameter, whether that is
-the default or was given. A method with no such control runs once in a sweep over M."""
+the default or was given. A method with no such control runs once in a sweep over M.
+
+Citations have not been checked against the publishers' records; do so before you print one."""
 
 
 def methods(

@@ -10,7 +10,6 @@ import matplotlib.figure
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import NullFormatter, StrMethodFormatter
-from PIL import Image
 
 from superbench.files.atomic import writing
 from superbench.report.curves import Curve, Figure
@@ -46,8 +45,7 @@ def save_figure(figure: Figure, folder: Path, titled: bool = True) -> None:
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         drawing = draw(figure, titled)
         with writing(folder / f"{figure.name}.png") as path:
-            drawing.savefig(path, format="png", dpi=_PNG_DPI, pil_kwargs={"compress_level": 1})
-            _to_palette(path)
+            drawing.savefig(path, format="png", dpi=_PNG_DPI)
         drawing.set_layout_engine("none")
         with writing(folder / f"{figure.name}.pdf") as path:
             drawing.savefig(path, format="pdf", metadata={"CreationDate": None, "Title": figure.title})
@@ -119,10 +117,3 @@ def _draw_curve(axes: Axes, curve: Curve, x: str, y: str, order: float) -> Line2
         markerfacecolor="white" if style.hollow else style.colour,
         zorder=order,
     )[0]
-
-
-def _to_palette(path: Path) -> None:
-    """A figure has few colours, and with a palette its file is a third of the size."""
-    with Image.open(path) as picture:
-        reduced = picture.convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
-    reduced.save(path, "PNG", dpi=(_PNG_DPI, _PNG_DPI))

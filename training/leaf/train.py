@@ -1,7 +1,7 @@
 """Trains LEAF's network on the BSDS500 training split. This is the recipe of the shipped weights.
 
-python -m training.leaf.train results/leaf.pt
-python -m training.leaf.export results/leaf.pt superbench/edges/leaf.onnx
+python -m training.leaf.train results/local/leaf.pt
+python -m training.leaf.export results/local/leaf.pt superbench/edges/leaf.onnx
 """
 
 from pathlib import Path
