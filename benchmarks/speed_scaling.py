@@ -121,7 +121,7 @@ def threads(bench: Bench) -> str:
     image, cores, rows = mosaic(bench, _largest_shape(bench)), usable_cores(), []
     for name in bench.main_methods:
         calls = [partial(segment, image, name, _count_for(image), threads=count) for count in (1, cores)]
-        same = "yes" if np.array_equal(*(call() for call in calls)) else "**no**"
+        same = "yes" if np.array_equal(calls[0](), calls[1]()) else "**no**"
         one, many = map(_median_time, calls)
         rows.append([f"`{name}`", f"{one:.2f}", f"{many:.2f}", f"{one / many:.2f}", same])
     note = f"One {image.shape[1]} × {len(image)} mosaic at K = {_count_for(image)}, warm."

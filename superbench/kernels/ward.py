@@ -33,7 +33,7 @@ class _Graph(NamedTuple):
 
 
 @inline
-def _offer(cost: np.float32, partner: int) -> int:
+def _offer(cost: np.float32, partner: int | np.uint32) -> np.int64:
     """An integer that orders as the cost does, with the partner in its low half."""
     bits = np.int64(f32(cost).view(np.int32))
     return (bits ^ (bits >> 31 & 0x7FFFFFFF)) << 32 | partner

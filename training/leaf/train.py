@@ -72,7 +72,7 @@ def main(
     torch.manual_seed(seed)
     dataset = open_dataset("bsds500")
     examples = [make_example(dataset.image(name), dataset.truths(name)) for name in dataset.ids("train")]
-    network = Network().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    network = Network().to(memory_format=torch.channels_last)  # type: ignore[call-overload, unused-ignore]
     muon, adam = make_optimisers(network)
     parts = {"network": network, "muon": muon, "adam": adam}
     done = 0
