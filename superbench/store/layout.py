@@ -6,6 +6,7 @@ from typing import Any
 import pyarrow as pa
 
 from superbench.errors import InputError
+from superbench.metrics import METRICS
 
 FORMAT = 1
 FORMAT_KEY = "superbench_format"
@@ -16,7 +17,8 @@ JOURNALS = "journals"
 RUNS = "runs"
 LABELS = "labels"
 
-SCORES = ("n", "pieces", "UE", "ASA", "BR", "CO", "CD", "SRC", "EV")
+SCORES = ("n", "pieces", *METRICS)
+TIMES = ("seconds", "cpu_seconds")
 # What a row is a measurement of. A reader keeps one row for each combination.
 SLOT = ("dataset", "method", "params", "protocol", "degradation", "level", "k", "m", "image")
 
@@ -34,7 +36,7 @@ SCHEMA = pa.schema(
         "protocol": _TEXT,
         "protocol_version": pa.int64(),
         "scoring_digest": _TEXT,
-        **dict.fromkeys((*SCORES, "seconds", "cpu_seconds"), _REAL),
+        **dict.fromkeys((*SCORES, *TIMES), _REAL),
         **dict.fromkeys(("status", "error"), _TEXT),
         **dict.fromkeys(("oracle", "seen_in_training"), pa.bool_()),
         "run": _TEXT,

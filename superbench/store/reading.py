@@ -43,7 +43,10 @@ def load_results(*sources: str | Path) -> pd.DataFrame:
         If a source does not hold results, is damaged, or is in a later format.
     """
     tables = [table for source in sources for table in _tables(locate(source))]
-    return keep_newest(pa.concat_tables([SCHEMA.empty_table(), *tables]).to_pandas())
+    # A file from before a metric was added lacks its column, which becomes NaN.
+    return keep_newest(
+        pa.concat_tables([SCHEMA.empty_table(), *tables], promote_options="default").to_pandas()
+    )
 
 
 def load_runs(*sources: str | Path) -> list[dict[str, Any]]:

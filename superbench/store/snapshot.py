@@ -10,14 +10,15 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from superbench.files.atomic import writing
-from superbench.store.layout import FORMAT, FORMAT_KEY, RUNS_KEY, SCHEMA
+from superbench.metrics import METRICS
+from superbench.store.layout import FORMAT, FORMAT_KEY, RUNS_KEY, SCHEMA, TIMES
 
 _ADDRESS = re.compile(r"\b[a-z]+://[^\s'\"]+")
 # The folders of an absolute path, on POSIX or Windows. Their names may hold spaces.
 _FOLDERS = re.compile(
     r"(?<![\w.)\]])(?:[A-Za-z]:|~)?[/\\]+(?:[^\s/\\'\"]+(?: [^\s/\\'\"-][^\s/\\'\"]*)*[/\\]+)*(?=\S)"
 )
-_MEASURED = ["UE", "ASA", "BR", "CO", "CD", "SRC", "EV", "seconds", "cpu_seconds"]
+_MEASURED = [*METRICS, *TIMES]
 
 
 def save_snapshot(frame: pd.DataFrame, runs: list[dict[str, Any]], path: str | Path) -> None:

@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 import pandas as pd
 
-from superbench.store.layout import LABELS, SLOT
+from superbench.store.layout import LABELS, SLOT, TIMES
 from superbench.sweep.digests import short_digest
 from superbench.sweep.experiment import Execution
 from superbench.sweep.tasks import Row, Task, Trial
@@ -17,7 +17,6 @@ from superbench.sweep.tasks import Row, Task, Trial
 _VARIANT = ("method", "params", "m", "degradation", "level", "identity")
 _LABEL_MAP = (*_VARIANT, "dataset", "image", "image_digest", "k")
 _WORK = (*_LABEL_MAP, "protocol", "protocol_version", "scoring_digest")
-_TIMES = ("seconds", "cpu_seconds")
 
 _Key = tuple[Any, ...]
 
@@ -52,7 +51,7 @@ def remaining(tasks: list[Task], stored: pd.DataFrame, execution: Execution) -> 
     finished = set(stored_values(stored, _WORK))
     times = {}
     if (execution.out / LABELS).is_dir():
-        times = dict(zip(stored_values(stored, _LABEL_MAP), stored_values(stored, _TIMES), strict=True))
+        times = dict(zip(stored_values(stored, _LABEL_MAP), stored_values(stored, TIMES), strict=True))
 
     def rest(trial: Trial) -> Trial:
         rows = tuple(row for row in trial.rows if _key(row, _WORK) not in finished)
@@ -61,7 +60,7 @@ def remaining(tasks: list[Task], stored: pd.DataFrame, execution: Execution) -> 
         file, time = label_file(execution.out, trial.rows[0]), times.get(_key(trial.rows[0], _LABEL_MAP))
         saved = file.exists()
         if time and saved:
-            return Trial(tuple(row | dict(zip(_TIMES, time, strict=True)) for row in rows), None, file)
+            return Trial(tuple(row | dict(zip(TIMES, time, strict=True)) for row in rows), None, file)
         return (
             Trial(trial.rows, trial.setting, file)
             if execution.save_labels or saved

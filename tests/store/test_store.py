@@ -137,3 +137,13 @@ def test_a_snapshot_holds_no_folders_or_hosts(tmp_path):
     assert load_results(tmp_path / "s.parquet")["error"][0] == "no file 'x.png'"
     (run,) = load_runs(tmp_path / "s.parquet")
     assert run["command"] == "run --out=out --dataset set --scheduler ADDRESS a/b.toml"
+
+
+def test_rows_from_before_a_metric_was_added_open_with_nan_in_its_column(tmp_path):
+    store(tmp_path, [row(EV=0.7)])
+    (file,) = (tmp_path / "rows").iterdir()
+    pq.write_table(pq.read_table(file).drop_columns("EV"), file)
+    frame = store(tmp_path, [row(k=500, EV=0.8)])
+    assert list(frame.columns) == SCHEMA.names
+    assert list(frame["BR"]) == [0.5, 0.5]
+    np.testing.assert_array_equal(frame["EV"], [np.nan, 0.8])
