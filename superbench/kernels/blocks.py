@@ -7,6 +7,7 @@ import numpy as np
 from superbench.kernels.jit import kernel
 from superbench.kernels.simd import LANES, load, repeat, store
 from superbench.kernels.threads import over_range
+from superbench.kernels.topology import PAIR_STEPS
 
 # A block's record is its area, then the mean of y, x and each feature plane.
 AREA, POSITION, FEATURES = 0, 1, 3
@@ -116,7 +117,7 @@ def pyramid(planes: np.ndarray, coarsest: BlockGrid) -> list[Level]:
 def _least_on_paths(
     start: int, stop: int, pairs: np.ndarray, ys: np.ndarray, xs: np.ndarray, least: np.ndarray
 ) -> None:
-    for plane, (dy, dx) in enumerate(((0, 1), (1, 0), (1, 1), (1, -1))):
+    for plane, (dy, dx) in enumerate(PAIR_STEPS):
         for row in range(start, min(stop, ys.size - dy)):
             for column in range(max(-dx, 0), xs.size - max(dx, 0)):
                 y, x = ys[row], xs[column]

@@ -6,10 +6,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from superbench.edges.leaf import EMBEDDING_SIZE
+
 # Channels at 1/2, 1/4, 1/8 and 1/16 of the resolution. ONNX Runtime's fast layout needs multiples of 8.
 WIDTHS = (16, 32, 48, 64)
 EXTRA_LAYERS = (1, 1, 2, 2)
-EMBEDDING_SIZE = 5
 
 
 def _layer(inputs: int, outputs: int, size: int = 3, stride: int = 1) -> nn.Sequential:
