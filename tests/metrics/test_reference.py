@@ -1,5 +1,6 @@
 """Scores of a public SH program's label maps, against two independent evaluators."""
 
+import io
 import os
 import tarfile
 from pathlib import Path
@@ -23,7 +24,9 @@ def reference():
 @pytest.fixture(scope="module")
 def sh_labels(reference):
     with tarfile.open(reference / "sh-labels.tar") as archive:
-        yield lambda image, k: np.asarray(Image.open(archive.extractfile(f"sh/{k}/{image}.png")))
+        yield lambda image, k: np.asarray(
+            Image.open(io.BytesIO(archive.extractfile(f"sh/{k}/{image}.png").read()))
+        )
 
 
 def test_avfs_protocol_on_every_image(bsds500, reference, sh_labels):

@@ -46,11 +46,12 @@ def segment(image, k):
         time.sleep(0.05)
     return stripes(image, k)
 """
+PATIENCE = 300  # Seconds.
 SWEEP = "--method mine.py:segment --method slic --k 4,9,12 --degrade gaussian=0.1"
 
 
 def wait_for(condition):
-    deadline = time.monotonic() + 300
+    deadline = time.monotonic() + PATIENCE
     while not (result := condition()):
         assert time.monotonic() < deadline
         time.sleep(0.05)
@@ -80,7 +81,11 @@ def background(module, arguments, **options):
 
 def start_sweep(options):
     return background(
-        "superbench", f"run --dataset scenes --out out {SWEEP} {options}", stdout=subprocess.DEVNULL
+        "superbench",
+        f"run --dataset scenes --out out {SWEEP} {options}",
+        stdout=subprocess.DEVNULL,
+        # Tests that a script starts in the background inherit an ignored SIGINT.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
 
 
@@ -119,7 +124,7 @@ def test_a_stopped_sweep_keeps_its_rows_leaves_no_process_and_resumes_exactly(
     with start_sweep("--jobs 2") as sweep:
         wait_for(lambda: len(held()) == 2 and len(load_results("out")) >= 2)
         sweep.send_signal(stop)
-        assert sweep.wait() == status
+        assert sweep.wait(PATIENCE) == status
     wait_for(lambda: all(map(has_ended, held())))
     kept = load_results("out")
     assert 2 <= len(kept) < 36 and (kept["status"] == "ok").all()
@@ -135,7 +140,7 @@ def test_a_killed_worker_and_a_second_run_on_the_folder_lose_nothing(run, write_
         os.kill(wait_for(held)[0], signal.SIGKILL)
         assert run(SWEEP.replace("4,9,12", "4,12")).status == 0
         Path("hold").unlink()
-        assert sweep.wait() == 0
+        assert sweep.wait(PATIENCE) == 0
     assert_equals_a_plain_run(run)
 
 
@@ -175,7 +180,7 @@ def cluster():
         background("distributed.cli.dask_worker", options, **quiet) as first,
         background("distributed.cli.dask_worker", options, **quiet) as second,
     ):
-        scheduler.wait_for_workers(2, timeout=300)
+        scheduler.wait_for_workers(2, timeout=PATIENCE)
         yield address, (first, second)
 
 
@@ -187,7 +192,7 @@ def test_a_sweep_on_dask_with_a_worker_killed_is_exact(run, write_method, cluste
         wait_for(lambda: any(psutil.Process(pid).ppid() == victim.pid for pid in held()))
         victim.kill()
         Path("hold").unlink()
-        assert sweep.wait() == 0
+        assert sweep.wait(PATIENCE) == 0
     wait_for(lambda: all(map(has_ended, held())))
     assert_equals_a_plain_run(run)
 
