@@ -15,7 +15,7 @@ import numpy as np
 from benchmarks.speed_calls import metrics_case
 from benchmarks.timing import Bench, Case, K, Sample, judged, method_case, section, timed
 from superbench.api import segment
-from superbench.sweep.local import usable_cores
+from superbench.kernels.threads import usable_cores
 
 _COUNTS = (100, 400, 1200, 5000)
 _BSDS_SHAPE = (321, 481)

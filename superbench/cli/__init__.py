@@ -1,5 +1,7 @@
 """The command line. Command modules import their work inside the command, which keeps `--help` quick."""
 
+import atexit
+import gc
 import sys
 
 import typer
@@ -54,6 +56,7 @@ def _options(
 
 def main() -> None:
     """Run the command line. Expected errors are one line and exit with status 2."""
+    atexit.register(gc.freeze)  # Collecting numba's objects one by one would delay the exit by 0.4 s.
     try:
         app()
     except (InputError, OSError) as error:

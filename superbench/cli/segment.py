@@ -44,8 +44,8 @@ def segment(
 ) -> None:
     """Divide images into superpixels, and save label maps and overlays. Exits with 1 if an image failed."""
     from superbench.batch import find_images, perform, plan
+    from superbench.kernels.threads import usable_cores
     from superbench.pixels import check_value_range
-    from superbench.sweep.local import usable_cores
 
     segmenter = _segmenter(method, k, m)
     value_range = value_range and check_value_range(value_range)

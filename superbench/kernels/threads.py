@@ -1,5 +1,6 @@
 """Splits serial kernels over threads. One thread is the default, as sweeps are parallel over images."""
 
+import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -8,6 +9,11 @@ from itertools import pairwise
 from typing import Any
 
 _THREADS: ContextVar[int] = ContextVar("threads", default=1)
+
+
+def usable_cores() -> int:
+    """The cores that this process may run on, which a batch system may restrict."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def thread_count() -> int:

@@ -12,12 +12,13 @@ from typing import Any, Protocol
 import pandas as pd
 
 from superbench.errors import InputError
+from superbench.kernels.threads import usable_cores
 from superbench.store import load_results
 from superbench.store.layout import is_results_folder
 from superbench.store.writing import RunWriter
 from superbench.sweep.cluster import ClusterWorkers
 from superbench.sweep.experiment import Execution
-from superbench.sweep.local import LocalWorkers, usable_cores
+from superbench.sweep.local import LocalWorkers
 from superbench.sweep.progress import Progress, say
 from superbench.sweep.provenance import run_record
 from superbench.sweep.resuming import remaining, rows_of

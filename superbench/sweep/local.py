@@ -1,17 +1,11 @@
 """The workers of this machine."""
 
-import os
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 from superbench.sweep.supervising import Supervisor
 from superbench.sweep.tasks import Row, Task
-
-
-def usable_cores() -> int:
-    """The cores that this process may run on, which a batch system may restrict."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class LocalWorkers:

@@ -11,8 +11,8 @@ from typing import Any
 from llvmlite.binding import get_host_cpu_name
 
 from superbench import __version__
+from superbench.kernels.threads import usable_cores
 from superbench.sweep.digests import LIBRARIES
-from superbench.sweep.local import usable_cores
 from superbench.sweep.tasks import Task
 
 
