@@ -120,23 +120,23 @@ def _least_on_paths(
     for plane, (dy, dx) in enumerate(PAIR_STEPS):
         for row in range(start, min(stop, ys.size - dy)):
             for column in range(max(-dx, 0), xs.size - max(dx, 0)):
-                y, x = ys[row], xs[column]
-                down, across = ys[row + dy] - y, abs(xs[column + dx] - x)
+                y, x = ys[row] + 1, xs[column] + 1
+                down, across = ys[row + dy] - ys[row], abs(xs[column + dx] - xs[column])
                 weight = np.float32(np.inf)
                 for step in range(min(down, across) if dy and dx else down + across):
                     weight = min(weight, pairs[plane, np.uintp(y + step * dy), np.uintp(x + step * dx)])
-                least[plane, row, column] = weight
+                least[plane, row + 1, column + 1] = weight
 
 
 def block_pair_weights(pairs: np.ndarray, grid: BlockGrid) -> np.ndarray:
-    """For neighbouring blocks, the least of the (4, H, W) pixel pairs' weights between their centres.
+    """For neighbouring blocks, the least of the pixel pairs' weights between their centres.
 
-    The least, because finer levels can still move the boundary to that pair.
+    The least, because finer levels can still move the boundary to that pair. Both arrays have four planes
+    and a frame, as a level's records do.
     """
-    if grid.shape == pairs.shape[1:]:
+    ys, xs = (axis.astype(np.int64) for axis in grid.centres())
+    if (shape := (4, ys.size + 2, xs.size + 2)) == pairs.shape:
         return pairs
-    least = np.zeros((4, *grid.shape), np.float32)
-    over_range(
-        _least_on_paths, grid.shape[0], pairs, *(axis.astype(np.int64) for axis in grid.centres()), least
-    )
+    least = np.zeros(shape, np.float32)
+    over_range(_least_on_paths, ys.size, pairs, ys, xs, least)
     return least

@@ -11,12 +11,13 @@ import numpy as np
 
 from superbench.kernels.blocks import AREA, FEATURES, POSITION, BlockGrid, Level, block_pair_weights, pyramid
 from superbench.kernels.jit import inline, kernel
-from superbench.kernels.simd import LANES, Lanes, load, pack, store, total, whole_lanes
+from superbench.kernels.simd import LANES, Lanes, load, pack, prefetch, store, total, whole_lanes
 from superbench.kernels.topology import RING, STAYS_CONNECTED
 
 _OUTSIDE = -1
 _LEAST_GAIN = 0.01
 _VISITS_PER_BLOCK = 8  # Far above what convergence takes; it only bounds the loop.
+_LOOK_AHEAD = 12  # In queue entries.
 _PATTERN_LANES = (np.arange(256)[:, None] >> np.arange(LANES) & 1).astype(np.float32)
 
 _Ring = tuple[int, int, int, int, int, int, int, int]
@@ -30,7 +31,7 @@ class Energy:
     boundary: float  # λ_b, for each pair of neighbours with different labels.
     # ETPS counts pairs of pixels that are 4-neighbours. With this, pairs of blocks that are 8-neighbours.
     diagonals: bool = False
-    # Factors on λ_b, laid out as `PairMap`'s planes. Blocks take theirs by `block_pair_weights`.
+    # Factors on λ_b, as `PairMap`'s planes with a frame of one pixel. Blocks take `block_pair_weights`.
     pair_weights: np.ndarray | None = None
     # For each pixel by which a superpixel falls below a quarter of its starting size. None forbids that.
     size: float | None = None
@@ -63,6 +64,19 @@ def _ring_weights(pairs: np.ndarray, block: int, stride: int) -> Lanes:
         pairs[east, at(block)], pairs[south_east, at(block)], pairs[south, at(block)],
         pairs[south_west, at(block)], pairs[east, at(block - 1)],
     ))  # fmt: skip
+
+
+@inline
+def _prefetch_block(labels: np.ndarray, records: np.ndarray, pairs: np.ndarray, block: int) -> None:
+    """Boundary blocks lie far apart, so on a large image each of them would wait for memory."""
+    _, stride, length = records.shape
+    prefetch(records, block * length)
+    prefetch(records, block * length + length - 1)
+    for row in (-stride, 0, stride):
+        prefetch(labels, block + row)
+    for pair in range(4 if pairs.size else 0):
+        prefetch(pairs, pair * labels.size + block - stride)
+        prefetch(pairs, pair * labels.size + block)
 
 
 @kernel
@@ -101,6 +115,7 @@ def _move_blocks(
     for head in range(_VISITS_PER_BLOCK * labels.size):
         if head == tail:
             break
+        _prefetch_block(labels, records, pairs, queue[at(min(head + _LOOK_AHEAD, tail - 1) & wrap)])
         block = queue[at(head & wrap)]
         waiting[at(block)] = False
         own, ring = labels[at(block)], _ring_labels(labels, block, stride)
@@ -181,12 +196,6 @@ def _ring_costs(grid: BlockGrid, energy: Energy) -> np.ndarray:
     return np.array(lengths, np.float32) * np.float32(energy.boundary)
 
 
-def _framed(array: np.ndarray, value: int) -> np.ndarray:
-    framed = np.full((*array.shape[:-2], array.shape[-2] + 2, array.shape[-1] + 2), value, array.dtype)
-    framed[..., 1:-1, 1:-1] = array
-    return framed
-
-
 def _split_blocks(labels: np.ndarray, grid: BlockGrid, finer: BlockGrid) -> np.ndarray:
     """Framed labels on the finer grid."""
     rows, columns = (np.concatenate([[1], np.diff(cuts), [1]]) for cuts in grid.first_children(finer))
@@ -212,12 +221,12 @@ def refine_levels(levels: list[Level], start: np.ndarray, energy: Energy, iterat
     lane_weights = np.zeros(means.shape[1], np.float32)
     lane_weights[POSITION:FEATURES] = energy.position
     lane_weights[FEATURES : levels[0].records.shape[2]] = 1
-    labels = _framed(start.astype(np.int32), _OUTSIDE)
+    labels = np.pad(start.astype(np.int32), 1, constant_values=_OUTSIDE)
     for level in levels:
         labels, grid = _split_blocks(labels, grid, level.grid), level.grid
         pairs = np.empty((4, 0), np.float32)
         if energy.pair_weights is not None:
-            pairs = _framed(block_pair_weights(energy.pair_weights, grid), 0).reshape(4, -1)
+            pairs = block_pair_weights(energy.pair_weights, grid).reshape(4, -1)
         per_area = lane_weights / np.float32(np.prod(grid.mean_block))
         weights = (per_area, _ring_costs(grid, energy), pairs, size_weight)
         queue, waiting = np.empty(1 << labels.size.bit_length(), np.int32), np.ones(labels.size, np.bool_)

@@ -110,9 +110,26 @@ def load(typing: Any, array: Any, index: Any) -> Any:
     return (_lanes(array, types.intp), emit) if _is_plain_float32(array) else None
 
 
+def _hint(builder: Any, address: Any) -> None:
+    operands = [builder.bitcast(address, cgutils.voidptr_t), *_READ_DATA_INTO_L2]
+    kind = ir.FunctionType(ir.VoidType(), [value.type for value in operands])
+    builder.call(builder.module.declare_intrinsic("llvm.prefetch", [cgutils.voidptr_t], kind), operands)
+
+
+@intrinsic
+def prefetch(typing: Any, array: Any, index: Any) -> Any:
+    """A hint to the cache to fetch `array.flat[index]` of any C-ordered array. It never faults."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        _hint(builder, builder.gep(data, [arguments[1]]))
+
+    return types.void(array, types.intp), emit
+
+
 @intrinsic
 def load_ahead(typing: Any, array: Any, index: Any) -> Any:
-    """`load`, and a hint to the cache to fetch what lies further along the row. The hint never faults.
+    """`load`, and a `prefetch` of what lies further along the row.
 
     A window spans more rows than the processor's own prefetcher can follow, so on a large image every new
     column of a window would wait for memory.
@@ -120,10 +137,7 @@ def load_ahead(typing: Any, array: Any, index: Any) -> Any:
 
     def emit(context: Any, builder: Any, *call: Any) -> Any:
         address = _address(context, builder, *call)
-        ahead = builder.bitcast(builder.gep(address, [cgutils.intp_t(_PREFETCH_STEPS)]), cgutils.voidptr_t)
-        hint = [ahead, *_READ_DATA_INTO_L2]
-        kind = ir.FunctionType(ir.VoidType(), [value.type for value in hint])
-        builder.call(builder.module.declare_intrinsic("llvm.prefetch", [ahead.type], kind), hint)
+        _hint(builder, builder.gep(address, [cgutils.intp_t(_PREFETCH_STEPS)]))
         return builder.load(address, align=4, typ=_FLOATS)
 
     return (_lanes(array, types.intp), emit) if _is_plain_float32(array) else None

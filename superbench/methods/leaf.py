@@ -45,7 +45,7 @@ def _prepare(image: np.ndarray, embedding_weight: float, edge_scale: float) -> P
     noise = _LAB_WEIGHTS * _noise_deviations(lab)
     lab *= (_LAB_WEIGHTS / np.hypot(1, noise / _NOISE_LIMIT))[:, None, None]
     embedding *= embedding_weight
-    weights = pairs_from_strength(strength, gain=1.0, higher_share=0.0)
+    weights = pairs_from_strength(np.pad(strength, 1), gain=1.0, higher_share=0.0)
     weights *= -1 / edge_scale
     return Prepared(np.concatenate([lab, embedding]), np.exp(weights, out=weights))
 

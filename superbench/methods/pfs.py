@@ -21,10 +21,9 @@ PATIENCE = 3  # The search is random, so one round without a gain is not converg
 
 @dataclass(frozen=True)
 class Group:
-    """One particle for each superpixel, with the clustering that they give."""
+    """One particle for each superpixel, with the costs of the clustering that they give."""
 
     centres: np.ndarray
-    labels: np.ndarray  # Padded.
     costs: np.ndarray  # Each cluster's mean distance.
     energy: float
 
@@ -40,17 +39,17 @@ class ParticleFilter:
         spacing = grid_spacing(self.shape, k)
         self.reach = math.ceil(spacing)
         self.weight = np.float32(omega / spacing)
-        self.distances = np.empty_like(self.lab[0])
+        self.labels, self.distances = np.zeros_like(self.lab[:2])
         self.random = np.random.default_rng(seed)
 
     def evaluate(self, centres: np.ndarray) -> Group:
-        """Assign the pixels to the centres, for the energy (3)."""
-        labels, costs = np.full_like(self.distances, -1), np.empty(len(centres), np.float32)
-        assign(self.lab, centres, self.reach, self.weight, labels, self.distances)
-        by_row = np.argsort(centres[:, 3], kind="stable")
-        energy = finish_assignment(self.lab, centres, by_row, self.weight, labels, self.distances)
-        over_range(mean_distances, len(centres), self.lab, centres, self.reach, labels, self.distances, costs)
-        return Group(centres, labels, costs, energy)
+        """Assign all pixels to the centres, for the energy (3). The clustering stays in `labels`."""
+        lab, labels, distances = self.lab, self.labels, self.distances
+        assign(lab, centres, self.reach, self.weight, labels, distances)
+        by_row, costs = np.argsort(centres[:, 3], kind="stable"), np.empty(len(centres), np.float32)
+        energy = finish_assignment(lab, centres, by_row, self.weight, labels, distances)
+        over_range(mean_distances, len(centres), lab, centres, self.reach, labels, distances, costs)
+        return Group(centres, costs, energy)
 
     def cross(self, groups: list[Group]) -> Group:
         """(11): for each superpixel, the particle whose cluster is tightest."""
@@ -58,17 +57,18 @@ class ParticleFilter:
         candidates = np.stack([group.centres for group in groups])
         return self.evaluate(candidates[tightest, np.arange(len(tightest))])
 
-    def move(self, group: Group, best: Group) -> Group:
+    def move(self, group: Group, best: Group) -> np.ndarray:
         """(7): each particle goes up to twice the way to the best group's, but stays in the image."""
         shares = 2 * self.random.random((len(group.centres), 1), np.float32)
         centres = group.centres + shares * (best.centres - group.centres)
         centres[:, 3:] = centres[:, 3:].clip(0, np.subtract(self.shape, 1))
-        return self.evaluate(centres)
+        return centres
 
-    def perturb(self, group: Group) -> Group:
+    def perturb(self, centres: np.ndarray) -> Group:
         """(9) and (10): shift each particle toward where most of its cluster's pixels lie."""
-        centres, steps = group.centres, np.empty_like(group.centres)
-        over_range(perturbations, len(centres), self.lab, centres, self.reach, group.labels, steps)
+        steps = np.empty_like(centres)
+        assign(self.lab, centres, self.reach, self.weight, self.labels, self.distances)
+        over_range(perturbations, len(centres), self.lab, centres, self.reach, self.labels, steps)
         return self.evaluate(centres + self.random.random(centres.shape, np.float32) * steps)
 
     def rounds(self, particles: int, alpha: float) -> Iterator[Group]:
@@ -81,7 +81,7 @@ class ParticleFilter:
             yield best
             if others:
                 best = min(best, self.cross(groups), key=_energy)
-            best = min(best, self.perturb(best), key=_energy)
+            best = min(best, self.perturb(best.centres), key=_energy)
             groups = [best, *(self.perturb(self.move(group, best)) for group in others)]
 
 
@@ -99,12 +99,13 @@ def _segment(
     tolerance: float,
     seed: int,
 ) -> np.ndarray:
-    energies = []
-    for best in islice(ParticleFilter(lab, k, omega, seed).rounds(particles, alpha), iterations + 1):
+    search, energies = ParticleFilter(lab, k, omega, seed), []
+    for best in islice(search.rounds(particles, alpha), iterations + 1):
         energies.append(best.energy)
         if len(energies) > PATIENCE and energies[-1 - PATIENCE] - best.energy <= tolerance * best.energy:
             break
-    labels = unpadded_labels(best.labels)
+    search.evaluate(best.centres)
+    labels = unpadded_labels(search.labels)
     return absorb_small(labels, labels.size // (4 * k))
 
 

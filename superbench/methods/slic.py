@@ -7,6 +7,7 @@ from superbench.kernels.colour import lab_planes
 from superbench.kernels.connectivity import absorb_small
 from superbench.kernels.jit import kernel
 from superbench.kernels.seeds import grid_step, slic_seeds
+from superbench.kernels.simd import LANES, any_lane, load
 from superbench.methods.base import Method, Parameter, Regularity
 
 f32 = np.float32
@@ -15,10 +16,17 @@ f32 = np.float32
 @kernel
 def _transfer_changed(lab: np.ndarray, labels: np.ndarray, counted: np.ndarray, sums: np.ndarray) -> None:
     """Bring each cluster's sums and size up to date. Few labels change after the first rounds."""
-    for y in range(labels.shape[0]):
-        for x in range(labels.shape[1]):
-            if labels[y, x] == counted[y, x]:
-                continue
+    height, stride = labels.shape
+    changed = np.empty(stride, np.uint32)
+    for y in range(height):
+        count = 0
+        for left in range(0, stride - LANES, LANES):
+            change = load(labels, y * stride + left) - load(counted, y * stride + left)
+            # Listing the changes first spares a branch that cannot be predicted.
+            for x in range(left, left + LANES * any_lane(change * change > 0)):
+                changed[np.uint32(count)] = x
+                count += labels[y, np.uint32(x)] != counted[y, np.uint32(x)]
+        for x in changed[:count]:
             new, old = int(labels[y, x]), int(counted[y, x])
             counted[y, x] = labels[y, x]
             pixel = lab[0, y, x], lab[1, y, x], lab[2, y, x], f32(y), f32(x), f32(1)

@@ -4,9 +4,13 @@ from superbench.kernels.blocks import BlockGrid, block_pair_weights
 from superbench.kernels.topology import PAIR_STEPS
 
 
+def unframed_weights(pairs, grid):
+    return block_pair_weights(np.pad(pairs, ((0, 0), (1, 1), (1, 1))), grid)[:, 1:-1, 1:-1]
+
+
 def test_blocks_take_the_least_weight_between_their_centres():
     pairs = np.random.default_rng(0).random((4, 15, 20), np.float32)
-    least = block_pair_weights(pairs, BlockGrid.of_squares((15, 20), 5))
+    least = unframed_weights(pairs, BlockGrid.of_squares((15, 20), 5))
     for plane, (dy, dx) in enumerate(PAIR_STEPS):
         for row, column in np.ndindex(3, 4):
             if row + dy < 3 and 0 <= column + dx < 4:
@@ -17,7 +21,7 @@ def test_blocks_take_the_least_weight_between_their_centres():
 def test_uneven_blocks_get_finite_weights():
     pairs, grid = np.ones((4, 13, 22), np.float32), BlockGrid.of_squares((13, 22), 7)
     for _ in range(4):
-        least = block_pair_weights(pairs, grid)
+        least = unframed_weights(pairs, grid)
         assert (least[:, :-1, 1:-1] == 1).all()
         assert least.max() == 1
         grid = grid.halved()

@@ -16,7 +16,7 @@ def slow_energy(planes, labels, energy):
         for plane, (dy, dx) in enumerate(PAIR_STEPS[: 4 if energy.diagonals else 2]):
             if y + dy < labels.shape[0] and 0 <= x + dx < labels.shape[1] and labels[y + dy, x + dx] != label:
                 result += energy.boundary * (
-                    1 if energy.pair_weights is None else energy.pair_weights[plane, y, x]
+                    1 if energy.pair_weights is None else energy.pair_weights[plane, y + 1, x + 1]
                 )
     return result
 
@@ -49,7 +49,7 @@ def test_blocks_hold_the_means_of_their_pixels(features):
 def test_no_allowed_move_lowers_the_final_energy(features, diagonals, weighted):
     rng = np.random.default_rng(features)
     planes = 10 * rng.random((features, 9, 12), np.float32)
-    weights = rng.random((4, 9, 12), np.float32) if weighted else None
+    weights = rng.random((4, 11, 14), np.float32) if weighted else None
     energy = Energy(0.7, 3.0, diagonals, weights, size=0)
     start = (np.arange(9)[:, None] // 5 * 3 + np.arange(12) // 4).astype(np.int32)
     labels = refine(planes, BlockGrid.of_squares((9, 12), 1), start, energy, iterations=20)

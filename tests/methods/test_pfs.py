@@ -49,7 +49,7 @@ def test_energy_and_costs_follow_the_formulas_even_where_windows_leave_gaps(lab,
 
     group = search.evaluate(centres.astype(np.float32))
     assert gaps.sum() > 50
-    assert np.array_equal(unpadded_labels(group.labels).ravel(), labels)
+    assert np.array_equal(unpadded_labels(search.labels).ravel(), labels)
     assert group.energy == pytest.approx(least.sum(), rel=1e-5)
     costs = [least[(labels == k) & ~gaps].mean() for k in range(len(centres))]
     assert group.costs == pytest.approx(costs, rel=1e-4)
@@ -58,9 +58,9 @@ def test_energy_and_costs_follow_the_formulas_even_where_windows_leave_gaps(lab,
 def test_perturbation_heads_for_the_fuller_side(lab, search):
     group = next(search.rounds(1, 0.7))
     steps = np.empty_like(group.centres)
-    perturbations(0, len(steps), search.lab, group.centres, search.reach, group.labels, steps)
+    perturbations(0, len(steps), search.lab, group.centres, search.reach, search.labels, steps)
     for k, feature in np.ndindex(steps.shape):
-        offsets = pixels_of(lab)[unpadded_labels(group.labels) == k, feature] - group.centres[k, feature]
+        offsets = pixels_of(lab)[unpadded_labels(search.labels) == k, feature] - group.centres[k, feature]
         fewer, more = sorted([offsets[offsets < 0], offsets[offsets > 0]], key=len)
         assert steps[k, feature] == pytest.approx((1 - len(fewer) / len(more)) * more.mean(), abs=1e-3)
 
