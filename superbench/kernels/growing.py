@@ -10,6 +10,7 @@ import numpy as np
 
 from superbench.kernels.heap import pack, pop, push, value_of
 from superbench.kernels.jit import inline
+from superbench.kernels.simd import prefetch
 
 f32 = np.float32
 u32: Any = np.uint32
@@ -78,7 +79,9 @@ def enqueue(queue: Queue, cursor: Cursor, cost: f32, pixel: int) -> Cursor:
 
 
 @inline
-def dequeue(queue: Queue, cursor: Cursor, records: np.ndarray) -> tuple[int, Cursor]:
+def dequeue(
+    queue: Queue, cursor: Cursor, records: np.ndarray, labels: np.ndarray, stride: int
+) -> tuple[int, Cursor]:
     """The unsettled pixel of least cost, and of lowest index among equals. One must be queued."""
     (heap, heads, entries), (size, used, opened) = queue, cursor
     pixel = u32(0)  # A corner of the frame.
@@ -88,10 +91,18 @@ def dequeue(queue: Queue, cursor: Cursor, records: np.ndarray) -> tuple[int, Cur
             size -= 1
             continue
         opened += 1
-        entry = heads[u32(opened)]
+        # A bucket's pixels lie all over the image. The empty heap lists them while their records arrive.
+        entry, listed = heads[u32(opened)], 0
         while entry:
-            waiting, entry = entries[entry, 0], entries[entry, 1]
+            heap[u32(listed)], entry = entries[entry, 0], entries[entry, 1]
+            prefetch(records, heap[u32(listed)] * records.shape[1])
+            listed += 1
+        for index in range(listed):
+            waiting = u32(heap[index])
             if records[waiting, COST] != SETTLED:
+                for row in (-stride, 0, stride):
+                    prefetch(labels, waiting + row)
+                    prefetch(records, (waiting + row) * records.shape[1])
                 push(heap, size, pack(records[waiting, COST], waiting))
                 size += 1
     return pixel, (size, used, opened)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from superbench.kernels.jit import inline, kernel
+from superbench.kernels.simd import prefetch
 from superbench.kernels.topology import RING, STAYS_CONNECTED
 
 f32 = np.float32
@@ -16,6 +17,7 @@ u32: Any = np.uint32
 # The columns of a pixel's features. A region's sums have the three colours, then y, x and its size.
 GREY, GRADIENT, TEXTURE = 3, 4, 5
 Y, X, SIZE = 3, 4, 5
+_LOOK_AHEAD = 16  # Pixels of a wave whose memory is on its way.
 _EVALUATED = 2  # A pixel's flag is 1 while it waits in a wave.
 
 
@@ -169,7 +171,12 @@ def sweep(
     for turn in range(depth):
         wave, next_wave = waves[turn % 2, :count], waves[1 - turn % 2]
         count = 0
-        for pixel in wave:
+        for index, pixel in enumerate(wave):
+            coming = wave[u32(min(index + _LOOK_AHEAD, wave.size - 1))]
+            prefetch(state.features, coming * state.features.shape[1])
+            for row in (-stride, 0, stride):
+                prefetch(labels, coming + row)
+                prefetch(flags, coming + row)
             flags[pixel] = 0
             if _is_unlocked(labels, stride, pixel):
                 if by_colour:

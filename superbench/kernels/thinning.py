@@ -6,12 +6,14 @@ Arrays have a frame of one pixel, which is never claimed.
 import numpy as np
 
 from superbench.kernels.jit import kernel
+from superbench.kernels.simd import prefetch
 from superbench.kernels.topology import RING, STAYS_CONNECTED
 
 u64 = np.uint64
 
 _FREE, _CLAIMED, _KEPT = 0, 1, 2
 _LEVELS = 1024
+_LOOK_AHEAD = 12
 _RING = np.array(RING)
 
 
@@ -41,7 +43,11 @@ def _sort_by_key(
 
 @kernel
 def _thin(order: np.ndarray, width: int, states: np.ndarray, owners: np.ndarray, stack: np.ndarray) -> None:
-    for first in order:
+    for index, first in enumerate(order):
+        for row in (-width, 0, width):  # The order jumps about the image.
+            coming = order[u64(min(index + _LOOK_AHEAD, order.size - 1))] + row
+            prefetch(states, coming)
+            prefetch(owners, coming)
         stack[0], size = first, 1
         while size:
             size -= 1

@@ -83,7 +83,7 @@ def _grow(
             pixel = level[u32(head)]
             head += 1
         else:
-            pixel, cursor = dequeue(queue, cursor, records)
+            pixel, cursor = dequeue(queue, cursor, records, labels, stride)
             head = tail = 0
         reached, tree = records[pixel, COST], u32(labels[pixel])
         mean = absorb(records, pixel, sums, tree)

@@ -54,7 +54,7 @@ def _grow(
         labels[seeds[label]], records[seeds[label], COST] = label, 0
         cursor = enqueue(queue, cursor, f32(0), u32(seeds[label]))
     for _ in range(shape[0] * shape[1]):
-        pixel, cursor = dequeue(queue, cursor, records)
+        pixel, cursor = dequeue(queue, cursor, records, labels, stride)
         region = u32(labels[pixel])
         mean = absorb(records, pixel, sums, region)
         y, x = pixel // u32(stride), pixel % u32(stride)
