@@ -4,7 +4,7 @@ import math
 import os
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import product
 from pathlib import Path
@@ -16,7 +16,7 @@ import pandas as pd
 from PIL import Image
 
 from benchmarks.speed_scaling import mosaic
-from benchmarks.timing import Bench, judged, section, timed
+from benchmarks.timing import ROUNDS, Bench, best_times, judged, section, timed
 from superbench.methods import get_method
 from superbench.metrics.scoring import GroundTruth, evaluate
 from superbench.store import load_results, load_runs, save_snapshot
@@ -86,21 +86,29 @@ def _bare_work(image: np.ndarray, truths: list[np.ndarray]) -> None:
             evaluate(method.labels(prepared, k, method.configure(m)), prepared_truths, image=image)
 
 
-def _sweep_time(bench: Bench, images: int, jobs: int) -> float:
+def _sweep(bench: Bench, images: int, jobs: int) -> None:
     options = [f"--method={name}" for name in _SWEEP_METHODS]
     options += [f"--k={','.join(map(str, _SWEEP_KS))}", f"--m={','.join(map(str, _SWEEP_MS))}"]
     options += [f"--dataset={bench.dataset.source}", f"--limit={images}", f"--jobs={jobs}"]
     with TemporaryDirectory() as folder:
-        return _python(Path(folder), "-m", "superbench", "run", *options)
+        _python(Path(folder), "-m", "superbench", "run", *options)
 
 
 def sweep(bench: Bench) -> str:
     """A sweep against the same work in a plain loop, and two workers against one."""
-    ids = bench.dataset.ids("test")[: bench.sweep_images]
-    _bare_work(*bench.samples[0])
-    bare = np.cumsum([timed(partial(_bare_work, *bench.sample(image_id)))[0] for image_id in ids])
-    whole = np.array([bare[-1], *(_sweep_time(bench, len(ids), jobs) for jobs in (1, 2))])
-    first_two = np.array([bare[1], *(_sweep_time(bench, 2, jobs) for jobs in (1, 2))])
+    samples = [bench.sample(image_id) for image_id in bench.dataset.ids("test")[: bench.sweep_images]]
+
+    def loop_over(images: int) -> None:
+        for sample in samples[:images]:
+            _bare_work(*sample)
+
+    ways: list[Callable[[int], None]] = [
+        loop_over,
+        partial(_sweep, bench, jobs=1),
+        partial(_sweep, bench, jobs=2),
+    ]
+    times = best_times([[partial(way, images)] for images in (len(samples), 2) for way in ways])
+    whole, first_two = times.reshape(2, -1)
     rows = []
     for title, (loop, one, two) in (("Whole command", whole), ("Less start-up", whole - first_two)):
         outside, speed_up = 100 * (1 - loop / one), one / two
@@ -110,8 +118,8 @@ def sweep(bench: Bench) -> str:
         rows[-1] += [f"{speed_up:.2f}", judged(speed_up, 1.8, "×", at_least=True)]
     note = (
         f"`superbench run` with {' and '.join(_SWEEP_METHODS)} at K = {_SWEEP_KS} and M = {_SWEEP_MS} on "
-        f"{len(ids)} images, beside a plain loop over the same methods and metrics. The second row subtracts "
-        "the same sweep of two images, so it shows what a long sweep tends to."
+        f"{len(samples)} images, beside a plain loop over the same methods and metrics, best of {ROUNDS}. "
+        "The second row subtracts the same sweep of two images, so it shows what a long sweep tends to."
     )
     header = ["", "Loop, s", "One worker, s", "Two workers, s", "Outside, %", "Target", "Speed-up", "Target"]
     return section("A sweep", note, header, rows)

@@ -5,25 +5,25 @@ import re
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from itertools import cycle, pairwise
+from itertools import cycle, islice, product
 from multiprocessing import get_context
 from pathlib import Path
-from statistics import median
 
 import numpy as np
 
 from benchmarks.speed_calls import metrics_case
-from benchmarks.timing import Bench, Case, K, Sample, judged, method_case, section, timed
+from benchmarks.timing import ROUNDS, Bench, Case, K, Sample, best_times, judged, method_case, section
 from superbench.api import segment
 from superbench.kernels.threads import usable_cores
 
 _COUNTS = (100, 400, 1200, 5000)
 _BSDS_SHAPE = (321, 481)
+_SHAPES = ((240, 320), _BSDS_SHAPE, (1000, 1500))
 _SUPERPIXEL_AREA = math.prod(_BSDS_SHAPE) / K
 _GROWTH_TARGET = 12
 _MEMORY_TARGETS = {"avfs": 250, "leaf": 250}
 _LARGE_PIXELS = 1e6  # Below this, the allocator's reserves hide a call's memory.
-_SECONDS_PER_SIZE = 3
+_PIXELS_PER_SIZE = 3e6
 _STATUS = Path("/proc/self/status")
 
 
@@ -63,54 +63,50 @@ def _status_bytes(field: str) -> float:
     return 1024 * int(found[1]) if found else math.nan
 
 
-def _median_time(call: Callable[[], object]) -> float:
-    """Of up to nine calls, as many as start within the time allowed."""
-    times: list[float] = []
-    while len(times) < 9 and sum(times) < _SECONDS_PER_SIZE:
-        times.append(timed(call)[0])
-    return median(times)
-
-
-def _time_and_memory(name: str, image: np.ndarray) -> tuple[float, float]:
-    """Seconds, and the rise of the peak resident memory in bytes a pixel. Meant for a fresh process."""
-    pixels, corner = image.shape[0] * image.shape[1], image[:120, :160].copy()
+def _peak_memory(name: str, image: np.ndarray) -> float:
+    """The rise of the peak resident memory in bytes a pixel. Meant for a fresh process."""
+    corner = image[:120, :160].copy()
     segment(corner, name, _count_for(corner))
-    call = method_case(name, _count_for(image))(Sample(image, []))
-    if pixels < _LARGE_PIXELS:
-        return _median_time(call), math.nan
     if _STATUS.exists():
         _STATUS.with_name("clear_refs").write_text("5")  # Resets this process's peak.
     before = _status_bytes("VmRSS")
-    call()  # It also warms the allocator, as the first of a small image's calls does.
-    memory = (_status_bytes("VmHWM") - before) / pixels
-    return _median_time(call), memory
+    segment(image, name, _count_for(image))
+    return (_status_bytes("VmHWM") - before) / math.prod(image.shape[:2])
+
+
+def _crops(image: np.ndarray, shape: tuple[int, int]) -> list[np.ndarray]:
+    """Parts of that size, so that small images are as hard as the large one."""
+    tops, lefts = (range(0, whole - part + 1, part) for whole, part in zip(image.shape, shape, strict=False))
+    corners = islice(product(tops, lefts), math.ceil(_PIXELS_PER_SIZE / math.prod(shape)))
+    return [image[top : top + shape[0], left : left + shape[1]].copy() for top, left in corners]
 
 
 def sizes(bench: Bench) -> str:
     """The main methods from 320 × 240 to the largest size, at one superpixel size."""
     largest = _largest_shape(bench)
-    shapes = [
-        shape
-        for shape in ((240, 320), _BSDS_SHAPE, (1000, 1500))
-        if 2 * math.prod(shape) < math.prod(largest)
-    ]
-    images, rows = [mosaic(bench, shape) for shape in (*shapes, largest)], []
+    smaller = [shape for shape in _SHAPES if 2 * math.prod(shape) < math.prod(largest)]
+    whole, rows = mosaic(bench, largest), []
+    groups = [_crops(whole, shape) for shape in (*smaller, largest)]
     for name in bench.main_methods:
-        with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
-            measured = list(zip(images, pool.map(partial(_time_and_memory, name), images), strict=True))
-        for (smaller, (before, _)), (image, (seconds, memory)) in pairwise(measured[:1] + measured):
+        times = best_times(
+            [[method_case(name, _count_for(one))(Sample(one, [])) for one in group] for group in groups]
+        )
+        for size, ((image, *_), seconds) in enumerate(zip(groups, times, strict=True)):
             row = [f"`{name}`", f"{image.shape[1]} × {len(image)}", _count_for(image), f"{seconds:.3f}"]
             row += [f"{seconds / bench.y:.2f}", "", "", "", ""]
-            if not math.isnan(memory):
-                row[-2:] = f"{memory:.0f}", judged(memory, _MEMORY_TARGETS.get(name), "bytes")
-            if image.size >= 3 * _LARGE_PIXELS:
-                growth = (seconds / before) ** (1 / math.log10(image.size / smaller.size))
+            if size and image.size >= 3 * _LARGE_PIXELS:
+                growth = (seconds / times[size - 1]) ** (
+                    1 / math.log10(image.size / groups[size - 1][0].size)
+                )
+                with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+                    memory = pool.submit(_peak_memory, name, image).result()
                 row[-4:-2] = f"{growth:.1f}", judged(growth, _GROWTH_TARGET, "×")
+                row[-2:] = f"{memory:.0f}", judged(memory, _MEMORY_TARGETS.get(name), "bytes")
             rows.append(row)
     note = (
-        "One mosaic of the test images per size, each in a fresh process, with superpixels of one size. "
-        "Growth is the factor in time from the size before, scaled to ten times the pixels. Memory is the "
-        "rise of the peak resident size during the call, which is measured on Linux only."
+        f"A mosaic of the test images and crops of it, with superpixels of one size: the best of {ROUNDS} "
+        "rounds. Growth is the factor in time from the size before, scaled to ten times the pixels. Memory "
+        "is the rise of a fresh process's peak resident size, which is measured on Linux only."
     )
     header = ["Method", "Size", "K", "s", "Y", "Growth", "Target", "Bytes a pixel", "Target"]
     return section("Image sizes", note, header, rows)
@@ -122,8 +118,8 @@ def threads(bench: Bench) -> str:
     for name in bench.main_methods:
         calls = [partial(segment, image, name, _count_for(image), threads=count) for count in (1, cores)]
         same = "yes" if np.array_equal(calls[0](), calls[1]()) else "**no**"
-        one, many = map(_median_time, calls)
+        one, many = best_times([[call] for call in calls])
         rows.append([f"`{name}`", f"{one:.2f}", f"{many:.2f}", f"{one / many:.2f}", same])
-    note = f"One {image.shape[1]} × {len(image)} mosaic at K = {_count_for(image)}, warm."
+    note = f"One {image.shape[1]} × {len(image)} mosaic at K = {_count_for(image)}, best of {ROUNDS}."
     header = ["Method", "One thread, s", f"{cores} threads, s", "Speed-up", "Same labels"]
     return section("One large image on all cores", note, header, rows)

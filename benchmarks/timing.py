@@ -5,7 +5,7 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property, partial
-from statistics import median
+from statistics import fmean, median
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +17,7 @@ from superbench.methods import METHODS, get_method, method_module
 from superbench.sweep.provenance import run_record
 
 K = 400
+ROUNDS = 4
 _MAIN_METHODS = ("leaf", "avfs", "pfs", "slic")
 _SECONDS_PER_CASE = 3  # A slow case stops after this long, on fewer images.
 _FEWEST_IMAGES = 3
@@ -44,6 +45,12 @@ def timed(call: Callable[[], Any]) -> tuple[float, Any]:
     start = time.perf_counter()
     result = call()
     return time.perf_counter() - start, result
+
+
+def best_times(groups: Sequence[Sequence[Callable[[], object]]]) -> np.ndarray:
+    """Each group's mean time in its best round. The groups take turns, so that they share any drift."""
+    rounds = [[fmean(timed(call)[0] for call in group) for group in groups] for _ in range(ROUNDS)]
+    return np.min(rounds, axis=0)
 
 
 def _yardstick(sample: Sample) -> Callable[[], Any]:
