@@ -11,7 +11,7 @@ from matplotlib.markers import MarkerStyle
 from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import Affine2D
 
-from superbench.report.curves import Curve, Figure
+from superbench.report.curves import Curve, Figure, log_ticks
 
 # The size of a panel, and the edges of the area inside its axes.
 FRAME = {"width": 380, "height": 300, "left": 62, "right": 368, "top": 10, "bottom": 256}
@@ -79,8 +79,11 @@ def _axis(figure: Figure, column: str, values: list[float], start: float, end: f
     def place(value: float) -> float:
         return round(start + (scale(value) - low) / (high - low) * (end - start), 1)
 
-    steps = MaxNLocator(6, steps=[1, 2, 5, 10], integer=logarithmic, min_n_ticks=1).tick_values(low, high)
-    ticks = [10.0**step if logarithmic else round(step, 12) + 0.0 for step in steps if low <= step <= high]
+    if logarithmic:
+        ticks = log_ticks(10**low, 10**high)
+    else:
+        steps = MaxNLocator(6, steps=[1, 2, 5, 10], min_n_ticks=1).tick_values(low, high)
+        ticks = [round(step, 12) + 0.0 for step in steps if low <= step <= high]
     return Axis(figure.axis_label(column), [(place(tick), f"{tick:g}") for tick in ticks], place)
 
 

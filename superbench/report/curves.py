@@ -79,6 +79,13 @@ class Figure:
         )
 
 
+def log_ticks(low: float, high: float) -> list[float]:
+    """Where to label a logarithmic axis. A short one may hold only one power of ten, so it gets more."""
+    factors = (1, 2, 5) if high < 1000 * low else (1,)
+    powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
+    return [tick for power in powers for factor in factors if low <= (tick := factor * 10.0**power) <= high]
+
+
 def build_figures(frame: pd.DataFrame) -> list[Figure]:
     """Every figure that the rows can fill. A degradation with several levels is drawn over its level only."""
     groups = dict(conditions(frame))

@@ -12,7 +12,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import NullFormatter, StrMethodFormatter
 
 from superbench.files.atomic import writing
-from superbench.report.curves import Curve, Figure
+from superbench.report.curves import Curve, Figure, log_ticks
 from superbench.report.escaping import printable, spreadsheet_csv
 
 # Inches: the text width and column width of a two-column page.
@@ -97,6 +97,7 @@ def _draw_panel(axes: Axes, figure: Figure, y: str) -> list[Line2D]:
     ]
     if figure.is_logarithmic(y):
         axes.set_yscale("log")
+        axes.set_yticks(log_ticks(*axes.get_ylim()))
         axes.yaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
         axes.yaxis.set_minor_formatter(NullFormatter())
     return lines

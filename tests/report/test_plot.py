@@ -6,7 +6,7 @@ from PIL import Image
 from report_rows import rows, saved, superbench, together
 
 from superbench.methods import METHODS
-from superbench.report.curves import build_figures
+from superbench.report.curves import build_figures, log_ticks
 from superbench.report.scores import Variant
 from superbench.report.styles import assign_styles
 
@@ -42,6 +42,11 @@ def test_incomplete_and_failed_methods_are_flagged():
     figure = figures(rows(), rows("slic", images=5), rows("grid", status="error"))["scenes-avfs-count"]
     assert [curve.label for curve in figure.curves] == ["AVFS", "SLIC !"]
     assert "Incomplete" in figure.notes[0] and "GRID" in figure.notes[1]
+
+
+def test_a_logarithmic_axis_has_enough_labels_to_be_read():
+    assert log_ticks(0.003, 0.04) == pytest.approx([0.005, 0.01, 0.02])
+    assert log_ticks(0.0005, 2) == pytest.approx([0.001, 0.01, 0.1, 1])
 
 
 def test_styles_are_distinct_and_a_built_in_method_keeps_its_own():
