@@ -91,7 +91,7 @@ def memberships(
     value_range: tuple[float, float] | None = None,
     threads: int = 1,
     **parameters: Any,
-) -> "csr_array":
+) -> csr_array:
     """AVFS's fuzzy partition U: how much each pixel belongs to each superpixel.
 
     The arguments are those of `segment`, whose labels number the columns.

@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import sys
 
 import typer
@@ -57,6 +58,9 @@ def _options(
 def main() -> None:
     """Run the command line. Expected errors are one line and exit with status 2."""
     atexit.register(gc.freeze)  # Collecting numba's objects one by one would delay the exit by 0.4 s.
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # A Windows pipe's own encoding lacks the tables' marks.
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         app()
     except (InputError, OSError) as error:

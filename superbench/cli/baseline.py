@@ -18,7 +18,7 @@ def baseline(
     file: Annotated[
         Path, typer.Argument(metavar="FILE", help="The file to write, such as baseline.parquet.")
     ],
-    filters: "Filters",
+    filters: Filters,
     force: Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")] = False,
 ) -> None:
     """Save results as one small file, for `check --baseline` or for sharing."""

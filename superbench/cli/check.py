@@ -18,7 +18,7 @@ _NAMED_SETTINGS = 5
 @with_filters
 def check(
     sources: Sources,
-    filters: "Filters",
+    filters: Filters,
     baseline: Annotated[
         str,
         typer.Option(metavar="PATH", help="Another results folder, or a file from `superbench baseline`."),
@@ -46,7 +46,7 @@ def check(
     raise typer.Exit(overall(verdicts))
 
 
-def _findings(verdicts: list["Verdict"]) -> list[str]:
+def _findings(verdicts: list[Verdict]) -> list[str]:
     lines, unjudged = [], defaultdict(list)
     for verdict in verdicts:
         if verdict.problem:
@@ -66,7 +66,7 @@ def _findings(verdicts: list["Verdict"]) -> list[str]:
     return lines
 
 
-def _summary(verdicts: list["Verdict"]) -> str:
+def _summary(verdicts: list[Verdict]) -> str:
     from superbench.report.gate import Outcome, overall
 
     held, regressed, unjudged = (sum(verdict.outcome is kind for verdict in verdicts) for kind in Outcome)

@@ -55,7 +55,7 @@ def add(
     _describe(entry)
 
 
-def _state(entry: "Entry") -> str:
+def _state(entry: Entry) -> str:
     from superbench.datasets import open_dataset
     from superbench.datasets.cache import cached
 
@@ -68,7 +68,7 @@ def _state(entry: "Entry") -> str:
     return f"ready, {len(ids)} {'maps' if entry.ucms else 'images'}"
 
 
-def _describe(entry: "Entry") -> None:
+def _describe(entry: Entry) -> None:
     typer.echo(f"{entry.name}: {_state(entry)}")
     for heading, text in (("Terms", entry.terms), ("Cite", entry.citation)):
         if text:

@@ -43,7 +43,7 @@ def _overview_row(name: str) -> tuple[str, str, str]:
     return name, method.title, _scaling(method) or "–"
 
 
-def _scaling(method: "Method") -> str:
+def _scaling(method: Method) -> str:
     if not method.regularity:
         return ""
     power = method.regularity.power
@@ -51,7 +51,7 @@ def _scaling(method: "Method") -> str:
     return f"{method.regularity.parameter} {factor}"
 
 
-def _facts(method: "Method") -> dict[str, str]:
+def _facts(method: Method) -> dict[str, str]:
     facts = {
         "Citation": method.citation,
         "M": _scaling(method) or "has no effect",
@@ -61,7 +61,7 @@ def _facts(method: "Method") -> dict[str, str]:
     return {heading: text for heading, text in facts.items() if text}
 
 
-def _parameter_rows(method: "Method") -> list[tuple[str, str, str, str]]:
+def _parameter_rows(method: Method) -> list[tuple[str, str, str, str]]:
     from superbench.sweep.specs import format_value
 
     return [
@@ -70,7 +70,7 @@ def _parameter_rows(method: "Method") -> list[tuple[str, str, str, str]]:
     ]
 
 
-def _values(name: str, parameter: "Parameter") -> str:
+def _values(name: str, parameter: Parameter) -> str:
     from superbench.edges import DETECTORS, SUPPLIED
 
     if isinstance(parameter.default, bool):

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 @with_filters
 def plot(
     sources: Sources,
-    filters: "Filters",
+    filters: Filters,
     out: Annotated[
         Path | None, typer.Option(help="A folder. Default: figures/ in the results folder.")
     ] = None,

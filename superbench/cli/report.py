@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 @with_filters
 def report(
     sources: Sources,
-    filters: "Filters",
+    filters: Filters,
     out: Annotated[
         Path | None, typer.Option(help="A file or folder. Default: report.html in the results folder.")
     ] = None,

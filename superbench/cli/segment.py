@@ -66,7 +66,7 @@ def segment(
     raise typer.Exit(int(done < len(jobs)))
 
 
-def _segmenter(text: str, k: int, m: float) -> "Segment":
+def _segmenter(text: str, k: int, m: float) -> Segment:
     """Check the method and its arguments once, before any file is read."""
     from superbench import api
     from superbench.edges import SUPPLIED, get_detector
@@ -84,7 +84,7 @@ def _segmenter(text: str, k: int, m: float) -> "Segment":
     return lambda image, threads: api.segment(image, name, k, m, threads=threads, **parameters)
 
 
-def _still_to_do(jobs: list["Job"], overwrite: bool, skip_existing: bool) -> list["Job"]:
+def _still_to_do(jobs: list[Job], overwrite: bool, skip_existing: bool) -> list[Job]:
     if skip_existing:
         jobs = [job for job in jobs if not all(path.exists() for path in job.outputs)]
     if not overwrite and (existing := [path for job in jobs for path in job.outputs if path.exists()]):

@@ -1,6 +1,7 @@
 """What the commands that read results share: their sources, their filters and where they write."""
 
 import inspect
+from annotationlib import Format
 from collections.abc import Callable
 from functools import wraps
 from itertools import product
@@ -48,7 +49,7 @@ def _read_filters(
     common_images: Annotated[
         bool, typer.Option("--common-images", help="Only the images that every method and setting has.")
     ] = False,
-) -> "Filters":
+) -> Filters:
     from superbench.report.selection import Filters
 
     return Filters(
@@ -85,23 +86,24 @@ def _numbers(texts: list[str] | None, option: str) -> list[Any]:
 
 def with_filters(command: Command) -> Command:
     """Give a command the filter options, which reach it as its parameter `filters`."""
-    options = inspect.signature(_read_filters).parameters
-    own = [
-        parameter for name, parameter in inspect.signature(command).parameters.items() if name != "filters"
-    ]
+    options, own = (
+        dict(inspect.signature(function, annotation_format=Format.FORWARDREF).parameters)
+        for function in (_read_filters, command)
+    )
+    del own["filters"]
 
     @wraps(command)
     def run(**given: Any) -> None:
         filters = _read_filters(**{name: given.pop(name) for name in options})
         command(filters=filters, **given)
 
-    parameters = [*own, *options.values()]
+    parameters = [*own.values(), *options.values()]
     run.__dict__["__signature__"] = inspect.Signature(parameters)
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return run
 
 
-def load(sources: list[str], filters: "Filters") -> tuple["pd.DataFrame", list["Run"]]:
+def load(sources: list[str], filters: Filters) -> tuple[pd.DataFrame, list[Run]]:
     """The rows that pass the filters, and the records of their runs."""
     from superbench.report.selection import runs_behind, select, with_run_notes
     from superbench.store import load_results, load_runs

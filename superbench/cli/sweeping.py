@@ -41,7 +41,7 @@ Timeout = Annotated[float | None, _option("SECONDS", "The time limit for one lab
 Scheduler = Annotated[str | None, _option("ADDRESS", "Send the work to this Dask scheduler.")]
 
 
-def compute(tasks: list["Task"], execution: "Execution", document: dict[str, Any]) -> "pd.DataFrame":
+def compute(tasks: list[Task], execution: Execution, document: dict[str, Any]) -> pd.DataFrame:
     """The tasks' rows. Whatever stops the run, the user is told that finished rows are safe."""
     from superbench.sweep.driver import execute
     from superbench.sweep.progress import say
@@ -56,7 +56,7 @@ def compute(tasks: list["Task"], execution: "Execution", document: dict[str, Any
         raise OSError(f"{error}. {resume}") from error
 
 
-def show_results(rows: "pd.DataFrame", folder: Path) -> None:
+def show_results(rows: pd.DataFrame, folder: Path) -> None:
     """Print the table, then any failures."""
     from superbench.store import load_runs
 
@@ -65,7 +65,7 @@ def show_results(rows: "pd.DataFrame", folder: Path) -> None:
     exit_on_errors(rows)
 
 
-def exit_on_errors(rows: "pd.DataFrame") -> None:
+def exit_on_errors(rows: pd.DataFrame) -> None:
     """List the error rows by cause and exit with status 1, if there are any."""
     from superbench.files.listing import bullets
     from superbench.sweep.progress import say

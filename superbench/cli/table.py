@@ -31,7 +31,7 @@ _SUFFIXES = {Format.MD: ".md", Format.CSV: ".csv", Format.LATEX: ".tex"}
 @with_filters
 def table(
     sources: Sources,
-    filters: "Filters",
+    filters: Filters,
     form: Annotated[
         Format | None,
         typer.Option(
@@ -70,7 +70,7 @@ def table(
     typer.echo(text.encode(), nl=False)
 
 
-def show_table(frame: "pd.DataFrame", runs: list["Run"]) -> None:
+def show_table(frame: pd.DataFrame, runs: list[Run]) -> None:
     """Print the default table of these rows, noting what the runs' plans have and the rows lack."""
     from superbench.report.selection import with_run_notes
     from superbench.report.tables import TableOptions, build_tables
@@ -78,7 +78,7 @@ def show_table(frame: "pd.DataFrame", runs: list["Run"]) -> None:
     _print(build_tables(with_run_notes(frame, runs), TableOptions()))
 
 
-def _print(tables: list["Table"]) -> None:
+def _print(tables: list[Table]) -> None:
     from rich.console import Console
 
     from superbench.report.terminal import print_tables

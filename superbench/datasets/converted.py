@@ -87,7 +87,7 @@ class Converted:
             return all(
                 file_digest(self.folder / name) == known for name, known in self._index["files"].items()
             )
-        except (InputError, OSError):
+        except InputError, OSError:
             return False
 
     def maps(self, image_id: str) -> list[np.ndarray]:

@@ -5,9 +5,9 @@ from itertools import pairwise, product
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 
 from superbench.edges.base import Detector
+from superbench.edges.runtime import onnxruntime
 from superbench.kernels.colour import lab_planes
 from superbench.kernels.threads import over_range
 
@@ -24,7 +24,6 @@ _Span = tuple[int, int]
 @cache
 def _session() -> onnxruntime.InferenceSession:
     """A session without threads of its own: tiles are what runs in parallel."""
-    onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.enable_mem_pattern = False  # It would keep a block of memory for every new image shape.

@@ -30,7 +30,7 @@ class Forest(NamedTuple):
         np.savez_compressed(path, roots=self.roots, segmentations=self.segmentations, **columns)
 
     @classmethod
-    def load(cls, path: Path) -> "Forest":
+    def load(cls, path: Path) -> Forest:
         """Read what `save` wrote."""
         with np.load(path) as arrays:
             splits = np.empty(len(arrays["feature"]), SPLIT)

@@ -112,7 +112,7 @@ def _decode_deep_png(path: Path) -> np.ndarray:
     return pixels[..., 0] if pixels.shape[2] == 2 else pixels
 
 
-def _tiff_raster(series: "TiffPageSeries") -> Raster:
+def _tiff_raster(series: TiffPageSeries) -> Raster:
     page = series.keyframe
     sizes = {
         axis: size for axis, size in zip(series.axes, series.shape, strict=True) if size > 1 or axis in "YX"
@@ -132,7 +132,7 @@ def _tiff_raster(series: "TiffPageSeries") -> Raster:
     return Raster((page.imagelength, page.imagewidth), page.tags.valueof("Orientation", 1), decode)
 
 
-def _tiff_colours(page: "TiffPage", pixels: np.ndarray) -> np.ndarray:
+def _tiff_colours(page: TiffPage, pixels: np.ndarray) -> np.ndarray:
     from tifffile import COMPRESSION, PHOTOMETRIC
 
     if page.samplesperpixel == 2 and any(page.extrasamples):  # Grey with alpha.

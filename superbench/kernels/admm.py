@@ -270,7 +270,7 @@ def arg_max(memberships: Memberships) -> np.ndarray:
     return labels
 
 
-def as_sparse(memberships: Memberships) -> "csr_array":
+def as_sparse(memberships: Memberships) -> csr_array:
     """U as an (H·W, n) matrix."""
     from scipy.sparse import csr_array
 

@@ -21,7 +21,7 @@ class BlockGrid:
     column_cuts: np.ndarray
 
     @classmethod
-    def of_squares(cls, shape: tuple[int, ...], side: int) -> "BlockGrid":
+    def of_squares(cls, shape: tuple[int, ...], side: int) -> BlockGrid:
         return cls(*(np.append(np.arange(0, length, side), length) for length in shape))
 
     @property
@@ -39,11 +39,11 @@ class BlockGrid:
             self.column_cuts[:-1] + self.column_cuts[1:]
         ) / 2
 
-    def halved(self) -> "BlockGrid":
+    def halved(self) -> BlockGrid:
         both_axes = (self.row_cuts, self.column_cuts)
         return BlockGrid(*(np.union1d(cuts, (cuts[:-1] + cuts[1:]) // 2) for cuts in both_axes))
 
-    def first_children(self, finer: "BlockGrid") -> tuple[np.ndarray, np.ndarray]:
+    def first_children(self, finer: BlockGrid) -> tuple[np.ndarray, np.ndarray]:
         """Our cuts, counted in the finer grid's rows and columns."""
         return finer.row_cuts.searchsorted(self.row_cuts), finer.column_cuts.searchsorted(self.column_cuts)
 

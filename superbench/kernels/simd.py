@@ -10,7 +10,7 @@ LLVM turns `store(a, i, where(mask, x, load(a, i)))` into a masked store, which 
 
 import operator
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from llvmlite import ir
@@ -20,7 +20,7 @@ from numba.extending import lower_builtin, models, register_model, type_callable
 
 LANES = 8
 LANE_INDEX = np.arange(LANES, dtype=np.float32)
-Lanes: TypeAlias = Any
+type Lanes = Any
 
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)
 _INDICES = ir.VectorType(ir.IntType(32), LANES)

@@ -105,7 +105,9 @@ def embed(lab8: np.ndarray, k: int, ratio: float) -> Embedding:
     down, across = (ratio * _quarter_turns(np.arange(n) / step) for n, step in zip(shape, steps, strict=True))
     colours = [scale * _quarter_turns(np.arange(256) / 255) for scale in _CHANNEL_SCALES]
     shares = [np.bincount(plane.reshape(-1), minlength=256) / plane.size for plane in lab8]
-    mean = np.concatenate([down.mean(axis=1), across.mean(axis=1), *map(np.matmul, colours, shares)])
+    mean = np.concatenate(
+        [down.mean(axis=1), across.mean(axis=1), *map(np.matmul, colours, shares, strict=True)]
+    )
     tables = np.concatenate(colours), down, across, mean / (mean @ mean), mean
     features = np.zeros((height, WEIGHT + 1, whole_lanes(width) + LANES), f32)
     over_range(_embed_rows, height, lab8, *(table.astype(f32) for table in tables), features)

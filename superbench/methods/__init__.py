@@ -43,6 +43,6 @@ def method_module(name: str) -> str:
     return f"{__name__}.{METHODS[name]}"
 
 
-def get_method(name: str) -> "Method":
+def get_method(name: str) -> Method:
     """The built-in method of that name."""
     return import_module(method_module(name)).METHOD

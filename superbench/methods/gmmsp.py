@@ -28,7 +28,7 @@ def fit(
     lab: np.ndarray, cell: tuple[int, int], eps_c: float, eps_s: float, spread: float, iterations: int
 ) -> np.ndarray:
     """Each pixel's most likely Gaussian after EM, with cells of the given height and width."""
-    (ys, middle_ys), (xs, middle_xs) = map(_cells_along, lab.shape[1:], cell)
+    (ys, middle_ys), (xs, middle_xs) = map(_cells_along, lab.shape[1:], cell, strict=True)
     means = centres_at(lab, grid_seeds(middle_ys, middle_xs))
     gaussians = aligned_gaussians(means, (spread, spread, spread, *cell))
     lab = padded(lab)

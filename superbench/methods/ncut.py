@@ -62,7 +62,7 @@ def _ridges(contours: np.ndarray) -> np.ndarray:
 
 def _sample_nodes(shape: tuple[int, ...], count: int, rng: np.random.Generator) -> tuple[np.ndarray, int]:
     """One random pixel in each cell of a grid, and the longest side of a cell."""
-    ys, xs = map(cell_borders, shape, grid_shape(shape, min(count, math.prod(shape))))
+    ys, xs = map(cell_borders, shape, grid_shape(shape, min(count, math.prod(shape))), strict=True)
     firsts, stops = grid_seeds(ys[:-1], xs[:-1]), grid_seeds(ys[1:], xs[1:])
     return rng.integers(firsts, stops), int((stops - firsts).max())
 

@@ -29,7 +29,7 @@ class Equal:
     targets: tuple[float, ...] = ()
 
     @classmethod
-    def parse(cls, text: str) -> "Equal":
+    def parse(cls, text: str) -> Equal:
         """Read `n`, `BR=0.8` or `CO=0.4,0.5`."""
         name, _, values = text.partition("=")
         column = {"n": "n", "br": "BR", "co": "CO"}.get(name.strip().lower())

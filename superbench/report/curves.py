@@ -68,7 +68,7 @@ class Figure:
         ]
         return column == "seconds" and max(values, default=0) > 10 * min(values, default=0) > 0
 
-    def panels(self) -> list["Figure"]:
+    def panels(self) -> list[Figure]:
         """Each panel as a figure of its own."""
         return [replace(self, name=f"{self.name}-{y.lower()}", ys=[y]) for y in self.ys]
 

@@ -124,7 +124,7 @@ class Scores:
         return (lacking.any(axis=0) & defined.any(axis=0)).sum(axis=-1) > 0
 
 
-def grouped(entries: Iterable[Entry], key: Callable[[Entry], Key]) -> dict[Key, list[Entry]]:
+def grouped[Key: Hashable](entries: Iterable[Entry], key: Callable[[Entry], Key]) -> dict[Key, list[Entry]]:
     """The entries by a key, in their order."""
     groups = defaultdict(list)
     for entry in entries:

@@ -61,7 +61,10 @@ def _with_symbols(panel: Panel) -> list[Line]:
 
     return [
         Line(heading, [Cell(header, bold=True) for header in headers]),
-        *(Line(line.label, list(map(with_symbol, line.cells, headers)), line.detail) for line in panel.lines),
+        *(
+            Line(line.label, list(map(with_symbol, line.cells, headers, strict=True)), line.detail)
+            for line in panel.lines
+        ),
     ]
 
 

@@ -22,7 +22,7 @@ class Cost(NamedTuple):
     seconds: float = 0.0
     cpu_seconds: float = 0.0
 
-    def plus(self, other: "Cost") -> "Cost":
+    def plus(self, other: Cost) -> Cost:
         """The cost of both."""
         return Cost(self.seconds + other.seconds, self.cpu_seconds + other.cpu_seconds)
 

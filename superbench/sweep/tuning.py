@@ -37,7 +37,7 @@ class Objective:
     target: float = math.nan
 
     @classmethod
-    def parse(cls, text: str) -> "Objective":
+    def parse(cls, text: str) -> Objective:
         """From `ASA` or `CO@BR=0.8`."""
         match = _OBJECTIVE.fullmatch(text.upper())
         if not match or not {match[1], match[2] or match[1]} <= METRICS.keys() or match[1] == match[2]:

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from superbench.errors import InputError
 
-_allowance: "Allowance | None" = None
+_allowance: Allowance | None = None
 
 
 class Allowance:

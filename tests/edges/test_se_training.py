@@ -18,7 +18,7 @@ def test_a_seeded_forest_repeats_and_finds_an_unseen_disc(tmp_path):
     examples = [make_example(*disc(rng)) for _ in range(4)]
     train_forest(examples, patches=600, min_leaf=4, seed=1).save(tmp_path / "forest.npz")
     forest, again = Forest.load(tmp_path / "forest.npz"), train_forest(examples, 600, 4, seed=1)
-    assert all(map(np.array_equal, forest, again))
+    assert all(map(np.array_equal, forest, again, strict=True))
     image, [truth] = disc(rng)
     strength = detect_with(forest, image)
     on_outline = strength[1:][truth[1:] != truth[:-1]]

@@ -19,7 +19,7 @@ class Example(NamedTuple):
     truths: np.ndarray
     near_boundary: np.ndarray
 
-    def mirrored(self) -> "Example":
+    def mirrored(self) -> Example:
         """The same, with left and right swapped."""
         return Example(self.image[:, ::-1], self.truths[..., ::-1], self.near_boundary[..., ::-1])
 

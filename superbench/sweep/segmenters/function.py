@@ -49,7 +49,7 @@ class Function:
     def title(self) -> str:
         return self.name
 
-    def inspected(self) -> "Function":
+    def inspected(self) -> Function:
         """The same, ready to plan with."""
         try:
             with Sandbox() as sandbox:
