@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from benchmarks.timing import Bench, Case, K, Sample, judged, method_case, section
-from superbench.api import segment
+from superbench.api.segmenting import segment
 from superbench.edges import contour_map
 from superbench.kernels.seeds import grid_step
 from superbench.metrics import METRICS

@@ -13,7 +13,7 @@ import numpy as np
 
 from benchmarks.speed_calls import metrics_case
 from benchmarks.timing import ROUNDS, Bench, Case, K, Sample, best_times, judged, method_case, section
-from superbench.api import segment
+from superbench.api.segmenting import segment
 from superbench.kernels.threads import usable_cores
 
 _COUNTS = (100, 400, 1200, 5000)

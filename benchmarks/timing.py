@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from skimage.segmentation import slic
 
-from superbench.api import segment
+from superbench.api.segmenting import segment
 from superbench.datasets import open_dataset
 from superbench.methods import METHODS, get_method, method_module
 from superbench.sweep.provenance import run_record

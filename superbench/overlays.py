@@ -4,9 +4,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from superbench.errors import InputError
+from superbench.files.pixels import as_rgb8
 from superbench.kernels.jit import kernel
 from superbench.kernels.renumber import renumber
-from superbench.pixels import as_rgb8
 
 _YELLOW = (255, 230, 0)
 

@@ -10,13 +10,13 @@ import numpy as np
 import pandas as pd
 import typer
 
+from superbench.analysis.interpolation import value_at
 from superbench.datasets import open_dataset
 from superbench.edges import contour_map
 from superbench.edges.base import PairMap
 from superbench.edges.pairs import pairs_from_strength
 from superbench.methods import get_method
 from superbench.metrics.scoring import GroundTruth, evaluate
-from superbench.report.interpolation import value_at
 
 _MAPPING = ["gain", "share", "floor"]
 # The BR to compare at is that of AVFS without edges at the lowest M, which is near the paper's.

@@ -9,7 +9,7 @@ from superbench.cli.sources import Sources, load, with_filters
 from superbench.errors import InputError
 
 if TYPE_CHECKING:
-    from superbench.report.selection import Filters
+    from superbench.analysis.selection import Filters
 
 
 @with_filters
@@ -22,7 +22,7 @@ def baseline(
     force: Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")] = False,
 ) -> None:
     """Save results as one small file, for `check --baseline` or for sharing."""
-    from superbench.report.gate import failure
+    from superbench.analysis.gate import failure
     from superbench.store import save_snapshot
 
     if file.is_dir():

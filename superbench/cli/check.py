@@ -9,8 +9,8 @@ from superbench.cli.sources import Sources, load, with_filters
 from superbench.errors import InputError
 
 if TYPE_CHECKING:
-    from superbench.report.gate import Verdict
-    from superbench.report.selection import Filters
+    from superbench.analysis.gate import Verdict
+    from superbench.analysis.selection import Filters
 
 _NAMED_SETTINGS = 5
 
@@ -31,7 +31,7 @@ def check(
     ] = None,
 ) -> None:
     """Compare results with a baseline. Exit status: 0 holds, 1 regressed, 2 could not compare."""
-    from superbench.report.gate import compare, overall, parse_tolerances
+    from superbench.analysis.gate import compare, overall, parse_tolerances
     from superbench.store.reading import locate
 
     tolerances = parse_tolerances(tolerance or [])
@@ -67,7 +67,7 @@ def _findings(verdicts: list[Verdict]) -> list[str]:
 
 
 def _summary(verdicts: list[Verdict]) -> str:
-    from superbench.report.gate import Outcome, overall
+    from superbench.analysis.gate import Outcome, overall
 
     held, regressed, unjudged = (sum(verdict.outcome is kind for verdict in verdicts) for kind in Outcome)
     headline = ("The baseline holds", "Regressed", "Could not compare")[overall(verdicts)]

@@ -62,7 +62,7 @@ def _facts(method: Method) -> dict[str, str]:
 
 
 def _parameter_rows(method: Method) -> list[tuple[str, str, str, str]]:
-    from superbench.sweep.specs import format_value
+    from superbench.experiment.shorthand import format_value
 
     return [
         (name, format_value(parameter.default), _values(name, parameter), parameter.doc)

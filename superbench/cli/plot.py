@@ -9,7 +9,7 @@ from superbench.cli.sources import Sources, home, load, with_filters
 from superbench.errors import InputError
 
 if TYPE_CHECKING:
-    from superbench.report.selection import Filters
+    from superbench.analysis.selection import Filters
 
 
 @with_filters
@@ -25,8 +25,8 @@ def plot(
     title: Annotated[bool, typer.Option(help="Name the data set and protocol above each figure.")] = True,
 ) -> None:
     """Draw BR against CO, CD and SRC, and every metric against the count and the level of noise or blur."""
-    from superbench.report.curves import build_figures
-    from superbench.report.figures import save_figure
+    from superbench.report.figures.curves import build_figures
+    from superbench.report.figures.drawing import save_figure
 
     frame, _ = load(sources, filters)
     figures = build_figures(frame)

@@ -8,7 +8,7 @@ import typer
 from superbench.cli.sources import Sources, folders, load, output_file, save_text, with_filters
 
 if TYPE_CHECKING:
-    from superbench.report.selection import Filters
+    from superbench.analysis.selection import Filters
 
 
 @with_filters
@@ -23,8 +23,8 @@ def report(
     ] = True,
 ) -> None:
     """Write one HTML file that opens offline: tables, curves, overlays, provenance and BibTeX."""
-    from superbench.cli.originals import StoredOriginals
-    from superbench.report.page import render_report
+    from superbench.experiment.replay import StoredOriginals
+    from superbench.report.html.page import render_report
 
     frame, runs = load(sources, filters)
     path = output_file(out, sources, "report.html")

@@ -10,7 +10,7 @@ from superbench.errors import InputError
 from superbench.files.listing import bullets
 
 if TYPE_CHECKING:
-    from superbench.batch import Job, Segment
+    from superbench.api.batch import Job, Segment
 
 
 class LabelFormat(StrEnum):
@@ -43,9 +43,9 @@ def segment(
     ] = False,
 ) -> None:
     """Divide images into superpixels, and save label maps and overlays. Exits with 1 if an image failed."""
-    from superbench.batch import find_images, perform, plan
+    from superbench.api.batch import find_images, perform, plan
+    from superbench.files.pixels import check_value_range
     from superbench.kernels.threads import usable_cores
-    from superbench.pixels import check_value_range
 
     segmenter = _segmenter(method, k, m)
     value_range = value_range and check_value_range(value_range)
@@ -68,11 +68,11 @@ def segment(
 
 def _segmenter(text: str, k: int, m: float) -> Segment:
     """Check the method and its arguments once, before any file is read."""
-    from superbench import api
+    from superbench.api import segmenting
     from superbench.edges import SUPPLIED, get_detector
+    from superbench.experiment.shorthand import parse_method
     from superbench.methods import get_method
     from superbench.methods.base import check_k
-    from superbench.sweep.specs import parse_method
 
     name, listed = parse_method(text)
     if several := [parameter for parameter, values in listed.items() if len(values) > 1]:
@@ -81,7 +81,7 @@ def _segmenter(text: str, k: int, m: float) -> Segment:
     check_k(k)
     if (edges := get_method(name).configure(m, **parameters).shared.get("edges")) in SUPPLIED:
         get_detector(edges)  # Explains why these cannot be had here.
-    return lambda image, threads: api.segment(image, name, k, m, threads=threads, **parameters)
+    return lambda image, threads: segmenting.segment(image, name, k, m, threads=threads, **parameters)
 
 
 def _still_to_do(jobs: list[Job], overwrite: bool, skip_existing: bool) -> list[Job]:

@@ -15,7 +15,7 @@ from superbench.errors import InputError
 if TYPE_CHECKING:
     import pandas as pd
 
-    from superbench.report.selection import Filters, Run
+    from superbench.analysis.selection import Filters, Run
 
 Sources = Annotated[
     list[str],
@@ -50,7 +50,7 @@ def _read_filters(
         bool, typer.Option("--common-images", help="Only the images that every method and setting has.")
     ] = False,
 ) -> Filters:
-    from superbench.report.selection import Filters
+    from superbench.analysis.selection import Filters
 
     return Filters(
         dataset=dataset or (),
@@ -66,7 +66,7 @@ def _read_filters(
 
 def variants(text: str) -> list[str]:
     """What a method with parameters, typed as for `run`, is called in results."""
-    from superbench.sweep.specs import format_parameters, parse_method
+    from superbench.experiment.shorthand import format_parameters, parse_method
 
     name, choices = parse_method(text)
     if not choices:
@@ -76,7 +76,7 @@ def variants(text: str) -> list[str]:
 
 
 def _numbers(texts: list[str] | None, option: str) -> list[Any]:
-    from superbench.sweep.specs import parse_values
+    from superbench.experiment.shorthand import parse_values
 
     values = [value for text in texts or () for value in parse_values(text, option)]
     if words := [value for value in values if isinstance(value, str | bool)]:
@@ -105,7 +105,7 @@ def with_filters(command: Command) -> Command:
 
 def load(sources: list[str], filters: Filters) -> tuple[pd.DataFrame, list[Run]]:
     """The rows that pass the filters, and the records of their runs."""
-    from superbench.report.selection import runs_behind, select, with_run_notes
+    from superbench.analysis.selection import runs_behind, select, with_run_notes
     from superbench.store import load_results, load_runs
 
     everything = load_results(*sources)

@@ -14,8 +14,8 @@ from superbench.errors import InputError
 if TYPE_CHECKING:
     import pandas as pd
 
-    from superbench.report.selection import Filters, Run
-    from superbench.report.tables import Table
+    from superbench.analysis.selection import Filters, Run
+    from superbench.report.tables.building import Table
 
 
 class Format(StrEnum):
@@ -53,9 +53,9 @@ def table(
     digits: Annotated[int, typer.Option(min=1, max=8, help="Decimal places.")] = 3,
 ) -> None:
     """Print the mean scores, a block for each K. Markdown, CSV and LaTeX are also saved."""
-    from superbench.report.blocks import Equal
-    from superbench.report.formats import WRITERS
-    from superbench.report.tables import TableOptions, build_tables
+    from superbench.analysis.blocks import Equal
+    from superbench.report.tables.building import TableOptions, build_tables
+    from superbench.report.tables.formats import WRITERS
 
     suffix = _suffix(form, out)
     reference = ",".join(variants(against)) if against else None
@@ -72,8 +72,8 @@ def table(
 
 def show_table(frame: pd.DataFrame, runs: list[Run]) -> None:
     """Print the default table of these rows, noting what the runs' plans have and the rows lack."""
-    from superbench.report.selection import with_run_notes
-    from superbench.report.tables import TableOptions, build_tables
+    from superbench.analysis.selection import with_run_notes
+    from superbench.report.tables.building import TableOptions, build_tables
 
     _print(build_tables(with_run_notes(frame, runs), TableOptions()))
 
@@ -81,7 +81,7 @@ def show_table(frame: pd.DataFrame, runs: list[Run]) -> None:
 def _print(tables: list[Table]) -> None:
     from rich.console import Console
 
-    from superbench.report.terminal import print_tables
+    from superbench.report.tables.terminal import print_tables
 
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # A pipe on Windows has no arrows otherwise.

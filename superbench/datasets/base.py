@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from superbench.errors import InputError
+from superbench.files.pixels import Image
 
 SPLITS = ("train", "val", "test")
 NO_SPLIT = "all"
@@ -70,6 +71,10 @@ class Dataset(ABC):
     @abstractmethod
     def image(self, image_id: str) -> np.ndarray:
         """The image: (H, W, 3) uint8."""
+
+    def load(self, image_id: str) -> Image:
+        """The image as a method receives it."""
+        return Image(self.image(image_id))
 
     @abstractmethod
     def truths(self, image_id: str) -> list[np.ndarray]:

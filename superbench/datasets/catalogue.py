@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from superbench.errors import InputError
+from superbench.files.pixels import check_value_range
 from superbench.files.reading import reading
-from superbench.pixels import check_value_range
 
 SAMPLE = "sample"
 _PACKAGE = Path(__file__).parent.parent

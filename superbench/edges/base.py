@@ -28,4 +28,5 @@ class Detector:
     gain: float
     higher_share: float
     floor: float = 0.0
+    version: int = 1  # Raise it whenever its output changes, so that stored rows are computed again.
     trained_on: tuple[str, str] | None = None  # The data set and split behind its weights.

@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 
 from superbench.files.atomic import writing
+from superbench.files.pixels import as_rgb8
 from superbench.files.rasters import open_raster
 from superbench.files.reading import reading
-from superbench.pixels import as_rgb8
 
 IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".ppm", ".pgm", ".webp", ".gif")
 

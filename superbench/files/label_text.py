@@ -6,7 +6,7 @@ from typing import NoReturn
 import numpy as np
 
 from superbench.errors import InputError
-from superbench.pixels import check_size
+from superbench.files.pixels import check_size
 
 _SEPARATORS = ";\t|,"  # The comma is last, as it is a decimal mark beside any of the others.
 _PADDING = _SEPARATORS + ' "'

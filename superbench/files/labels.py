@@ -9,9 +9,9 @@ from superbench.errors import InputError
 from superbench.files.atomic import writing
 from superbench.files.images import write_png
 from superbench.files.label_text import parse_label_text
+from superbench.files.pixels import check_size
 from superbench.files.rasters import open_raster
 from superbench.files.reading import reading
-from superbench.pixels import check_size
 
 _RASTER_SUFFIXES = (".png", ".tif", ".tiff", ".bmp", ".pgm", ".gif")
 _TEXT_SUFFIXES = (".csv", ".tsv", ".txt")

@@ -11,7 +11,7 @@ import numpy as np
 from PIL import ExifTags, Image, UnidentifiedImageError
 
 from superbench.errors import InputError
-from superbench.pixels import MAX_PIXELS, check_size
+from superbench.files.pixels import MAX_PIXELS, check_size
 
 if TYPE_CHECKING:
     from tifffile import TiffPage, TiffPageSeries

@@ -8,8 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from superbench.edges import check_edges
+from superbench.edges import DETECTORS, check_edges, get_detector
+from superbench.edges.base import Detector, PairMap
 from superbench.errors import InputError
+from superbench.files.pixels import Image
 from superbench.kernels.renumber import renumber
 
 
@@ -59,6 +61,16 @@ class Setting:
     shared: dict[str, Any]
     own: dict[str, Any]
 
+    @property
+    def edges(self) -> str | None:
+        """The name of the edge detector or supplied edges that it uses."""
+        edges = self.shared.get("edges")
+        return edges if isinstance(edges, str) else None
+
+    def with_edges(self, edges: PairMap) -> Setting:
+        """The same, with a data set's edges in place of their name."""
+        return Setting(self.shared | {"edges": edges}, self.own)
+
 
 def _image_itself(image: np.ndarray) -> np.ndarray:
     return image
@@ -81,6 +93,7 @@ class Method:
     calibrate: Callable[..., Any] | None = None
     parameters: Mapping[str, Parameter] = field(default_factory=dict)
     regularity: Regularity | None = None
+    version: int = 1  # Raise it whenever labels change, so that stored rows are computed again.
     differences: str = ""  # How it departs from its paper.
     trained_on: tuple[str, str] | None = None  # The data set and split behind its own weights.
 
@@ -97,6 +110,17 @@ class Method:
                 value *= float(m) ** self.regularity.power
             (setting.shared if parameter.shared else setting.own)[name] = value
         return setting
+
+    def detector(self, setting: Setting) -> Detector | None:
+        """The edge detector that a setting runs."""
+        return get_detector(setting.edges) if setting.edges in DETECTORS else None
+
+    def fetch(self, setting: Setting) -> None:
+        """Get whatever must be downloaded. A sweep calls this once, before its workers start."""
+
+    def start(self, image: Image, setting: Setting) -> Any:
+        """Run the first stage."""
+        return self.prepare(image.rgb, **setting.shared)
 
     def size_for(self, prepared: Any, k: int, setting: Setting) -> Any:
         """What `labels` takes to reach K: K itself, unless the method is calibrated."""

@@ -18,6 +18,7 @@ class Metric:
     module: str
     higher_is_better: bool
     tolerance: float
+    version: int | str = 1  # Raise it whenever a score would change.
     needs_truth: bool = False
     needs_image: bool = False
 

@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from superbench.errors import InputError
+from superbench.files.pixels import as_rgb8
 from superbench.metrics import METRICS, Metric, Protocol, get_protocol
 from superbench.metrics.annotations import Annotation, Comparison
 from superbench.metrics.maps import as_label_map
 from superbench.metrics.superpixels import Superpixels
-from superbench.pixels import as_rgb8
 
 _SCORE = {name: import_module(f"{__package__}.{metric.module}").score for name, metric in METRICS.items()}
 

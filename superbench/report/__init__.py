@@ -1,1 +1,1 @@
-"""Everything made from stored rows: tables, figures, the regression gate and the HTML report."""
+"""Tables, figures and the HTML report."""

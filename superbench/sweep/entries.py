@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from superbench.errors import InputError
+from superbench.experiment.shorthand import parse_method
 from superbench.methods import METHODS
 from superbench.sweep.fields import as_list, as_text, read_k, read_m
 from superbench.sweep.segmenters.base import Segmenter
 from superbench.sweep.segmenters.builtin import BuiltIn
 from superbench.sweep.segmenters.function import Function
 from superbench.sweep.segmenters.program import Program
-from superbench.sweep.specs import parse_method
 
 _RECIPE_KEYS = ("method", "command", "name", "depends", "input_format", "output_format")
 _FUNCTION = re.compile(r"(.+\.py|[\w.]+):(\w+)", re.IGNORECASE)

@@ -4,10 +4,10 @@ import json
 from typing import Any
 
 from superbench.datasets import Dataset
+from superbench.experiment.shorthand import format_parameters
 from superbench.metrics import PROTOCOLS
 from superbench.sweep.digests import scoring_digest
 from superbench.sweep.segmenters.base import Variant
-from superbench.sweep.specs import format_parameters
 from superbench.sweep.tasks import Row
 
 

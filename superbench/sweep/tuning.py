@@ -12,15 +12,15 @@ import numpy as np
 import pandas as pd
 import tomlkit
 
+from superbench.analysis.interpolation import value_at
 from superbench.datasets import open_dataset
 from superbench.errors import InputError
+from superbench.experiment.shorthand import format_parameters
 from superbench.files.atomic import writing
 from superbench.metrics import METRICS
-from superbench.report.interpolation import value_at
 from superbench.sweep.entries import Entry
 from superbench.sweep.experiment import Sweep
 from superbench.sweep.segmenters.builtin import BuiltIn
-from superbench.sweep.specs import format_parameters
 
 DEFAULTS = {"k": [400], "m": [0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0]}
 

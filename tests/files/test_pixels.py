@@ -4,7 +4,7 @@ from PIL import Image
 
 import superbench
 from superbench.errors import InputError
-from superbench.pixels import as_rgb8
+from superbench.files.pixels import as_rgb8
 
 
 def _deep(image, bits):

@@ -3,8 +3,8 @@ import pytest
 from skimage.measure import label as components
 
 import superbench
+from superbench.analysis.interpolation import value_at
 from superbench.edges.pairs import pairs_from_truths
-from superbench.report.interpolation import value_at
 
 
 @pytest.mark.parametrize("k", [2, 7, 100, 1500, 4000])

@@ -5,10 +5,10 @@ import pytest
 from PIL import Image
 from report_rows import rows, saved, superbench, together
 
+from superbench.analysis.scores import Variant
 from superbench.methods import METHODS
-from superbench.report.curves import build_figures, log_ticks
-from superbench.report.scores import Variant
-from superbench.report.styles import assign_styles
+from superbench.report.figures.curves import build_figures, log_ticks
+from superbench.report.figures.styles import assign_styles
 
 SWEEP = {"ks": (400, 1200), "ms": (10, 0.1, 1)}
 

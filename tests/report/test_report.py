@@ -4,7 +4,7 @@ import shutil
 import pytest
 from report_rows import rows, saved, superbench
 
-from superbench.report.citations import bibtex
+from superbench.report.html.citations import bibtex
 
 HOSTILE = '</script><img src=x onerror="document.title=1">'
 OWN_METHOD = """

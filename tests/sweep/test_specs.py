@@ -1,7 +1,7 @@
 import pytest
 
 from superbench.errors import InputError
-from superbench.sweep.specs import format_parameters, parse_method, parse_values
+from superbench.experiment.shorthand import format_parameters, parse_method, parse_values
 
 
 @pytest.mark.parametrize(

@@ -13,12 +13,12 @@ import numpy as np
 from PIL import Image
 
 from superbench.errors import InputError
+from superbench.experiment.shorthand import format_value
 from superbench.files.labels import LABEL_SUFFIXES, read_labels
 from superbench.methods.base import Setting
 from superbench.sweep.digests import content_digest, short_digest
 from superbench.sweep.sandbox import describe_exit
 from superbench.sweep.segmenters.base import Scene, Segment, Variant
-from superbench.sweep.specs import format_value
 from superbench.sweep.stopwatch import Cost, Stopwatch
 
 _PLACEHOLDER = re.compile(r"\{(\{[A-Za-z_]\w*\}|[A-Za-z_]\w*)\}")

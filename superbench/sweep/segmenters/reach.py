@@ -75,7 +75,9 @@ def _is_library(package: str) -> bool:
 @cache
 def _library_version(package: str) -> str:
     if package == "superbench":
-        return code_digest("superbench.api", *map(method_module, METHODS), *map(detector_module, DETECTORS))
+        return code_digest(
+            "superbench.api.segmenting", *map(method_module, METHODS), *map(detector_module, DETECTORS)
+        )
     if package not in sys.stdlib_module_names:
         with suppress(ImportError):
             library = import_module(package)

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from superbench.files.pixels import Image, as_rgb8
 from superbench.kernels.threads import using_threads
 from superbench.methods import get_method
 from superbench.methods.base import Method, Parameter, Setting, check_k
-from superbench.pixels import as_rgb8
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -34,7 +34,7 @@ def _prepared(
     rgb = as_rgb8(image, value_range)
     check_k(k, rgb.shape[0] * rgb.shape[1])
     with using_threads(_THREADS.checked("threads", threads)):
-        yield method, method.prepare(rgb, **setting.shared), setting
+        yield method, method.start(Image(rgb), setting), setting
 
 
 def segment(

@@ -1,10 +1,11 @@
 """Brings an array of any type to the one form that methods take."""
 
 import math
+from dataclasses import dataclass
 from numbers import Real
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from superbench.errors import InputError
 
@@ -13,6 +14,18 @@ _BIT_DEPTHS = (8, 10, 12, 14, 16)
 _OUTLIER_SHARE = 0.001  # The 99.9th percentile decides, so that hot pixels do not.
 _OVERSHOOT = 0.1  # Resampling rings a little past black and white.
 _DIMMEST_8_BIT = 8  # Fractional values that all stay below this are not an 8-bit picture.
+
+
+@dataclass(frozen=True)
+class Image:
+    """What a method receives. `rgb` is a writable, C-ordered (H, W, 3) uint8 array."""
+
+    rgb: NDArray[np.uint8]
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """Height and width."""
+        return self.rgb.shape[:2]
 
 
 def check_size(height: int, width: int) -> None:

@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from superbench.analysis.selection import Run
 from superbench.datasets import Dataset, open_dataset
 from superbench.errors import InputError
 from superbench.files.labels import read_labels
 from superbench.methods import METHODS
 from superbench.metrics.scoring import evaluate
-from superbench.report.selection import Run
 from superbench.sweep.degradations import degrade
 from superbench.sweep.resuming import label_file
 from superbench.sweep.segmenters.base import Scene

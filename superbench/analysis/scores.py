@@ -9,10 +9,10 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 import pandas as pd
 
+from superbench.analysis.bootstrap import mean_over_images
+from superbench.analysis.selection import spec
 from superbench.methods import METHODS
 from superbench.metrics import METRICS
-from superbench.report.bootstrap import mean_over_images
-from superbench.report.selection import spec
 
 COLUMNS = ("n", *METRICS, "seconds")
 _SETTING = ["method", "params", "k", "m", "level"]

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from superbench.analysis.papers import Published
+from superbench.analysis.scores import COLUMNS, heading, marked
+from superbench.analysis.verdicts import TIE
 from superbench.metrics import METRICS
-from superbench.report.papers import Published
-from superbench.report.scores import COLUMNS, heading, marked
-from superbench.report.tables import Result, Section, Table
-from superbench.report.verdicts import TIE
+from superbench.report.tables.building import Result, Section, Table
 
 MISSING = "–"
 

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from superbench.report.blocks import Block, Row
-from superbench.report.scores import COLUMNS
-from superbench.report.selection import Condition, names_variant
+from superbench.analysis.blocks import Block, Row
+from superbench.analysis.scores import COLUMNS
+from superbench.analysis.selection import Condition, names_variant
 
 _BR, _UE, _ASA = (COLUMNS.index(name) for name in ("BR", "UE", "ASA"))
 _ONE_MINUS_ASA = "AVFS Table 3"

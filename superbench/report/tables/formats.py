@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from superbench.analysis.papers import Published
+from superbench.analysis.scores import COLUMNS, INCOMPLETE, ORACLE, SEEN
 from superbench.metrics import METRICS
 from superbench.report.escaping import latex, markdown, spreadsheet_csv
-from superbench.report.layout import Cell, Line, Panel, panels
-from superbench.report.papers import Published
-from superbench.report.scores import COLUMNS, INCOMPLETE, ORACLE, SEEN
-from superbench.report.tables import TIE_SYMBOL, Result, Table
+from superbench.report.tables.building import TIE_SYMBOL, Result, Table
+from superbench.report.tables.layout import Cell, Line, Panel, panels
 
 # A float cannot break across pages, so a longer table continues in another.
 _LINES_PER_FLOAT = 38

@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
+from superbench.analysis.blocks import Block, Row
+from superbench.analysis.bootstrap import Estimate
+from superbench.analysis.scores import COLUMNS, INCOMPLETE, ORACLE, Variant
+from superbench.analysis.selection import names_variant
 from superbench.errors import InputError
 from superbench.metrics import METRICS
-from superbench.report.blocks import Block, Row
-from superbench.report.bootstrap import Estimate
-from superbench.report.scores import COLUMNS, INCOMPLETE, ORACLE, Variant
-from superbench.report.selection import names_variant
 
 WIN, TIE = "win", "tie"
 _SIGNS = np.array(

@@ -12,8 +12,8 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import NullFormatter, StrMethodFormatter
 
 from superbench.files.atomic import writing
-from superbench.report.curves import Curve, Figure, log_ticks
 from superbench.report.escaping import printable, spreadsheet_csv
+from superbench.report.figures.curves import Curve, Figure, log_ticks
 
 # Inches: the text width and column width of a two-column page.
 _FULL_WIDTH, _COLUMN_WIDTH = 7.2, 3.5

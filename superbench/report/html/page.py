@@ -9,18 +9,18 @@ import jinja2
 import pandas as pd
 
 from superbench import __version__
+from superbench.analysis.blocks import Equal
+from superbench.analysis.papers import published_for
+from superbench.analysis.scores import heading
+from superbench.analysis.selection import Condition, Run, conditions
 from superbench.methods import METHODS, get_method
 from superbench.metrics import METRICS
-from superbench.report.blocks import Equal
-from superbench.report.charts import FRAME, charts, marker_outline
-from superbench.report.citations import bibtex
-from superbench.report.curves import Figure, build_figures
-from superbench.report.gallery import Gallery, Originals, build_gallery
-from superbench.report.layout import panels
-from superbench.report.papers import published_for
-from superbench.report.scores import heading
-from superbench.report.selection import Condition, Run, conditions
-from superbench.report.tables import TIE_SYMBOL, Table, TableOptions, build_tables
+from superbench.report.figures.curves import Figure, build_figures
+from superbench.report.html.charts import FRAME, charts, marker_outline
+from superbench.report.html.citations import bibtex
+from superbench.report.html.gallery import Gallery, Originals, build_gallery
+from superbench.report.tables.building import TIE_SYMBOL, Table, TableOptions, build_tables
+from superbench.report.tables.layout import panels
 from superbench.store.snapshot import anonymous
 
 _RUN_FIELDS = ("id", "started", "command", "versions", "hardware", "jobs", "wall_seconds")

@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from superbench.metrics import METRICS
-from superbench.report.scores import (
+from superbench.analysis.scores import (
     COLUMNS,
     INCOMPLETE,
     Entry,
@@ -20,8 +19,9 @@ from superbench.report.scores import (
     marked,
     marks_of,
 )
-from superbench.report.selection import Condition, conditions, file_stem
-from superbench.report.styles import Style, assign_styles
+from superbench.analysis.selection import Condition, conditions, file_stem
+from superbench.metrics import METRICS
+from superbench.report.figures.styles import Style, assign_styles
 
 _REGULARITY = ("CO", "CD", "SRC")
 _LEVELS = {

@@ -11,10 +11,10 @@ from PIL import Image
 from scipy.ndimage import uniform_filter
 from skimage.segmentation import find_boundaries
 
+from superbench.analysis.bootstrap import mean_over_images
+from superbench.analysis.scores import COLUMNS, Entry, Scores, at_one_m, by_k, by_variant, marked
 from superbench.errors import InputError
 from superbench.overlays import boundary_overlay
-from superbench.report.bootstrap import mean_over_images
-from superbench.report.scores import COLUMNS, Entry, Scores, at_one_m, by_k, by_variant, marked
 
 _EXAMPLES = 3
 _WORST = 3

@@ -11,7 +11,7 @@ from matplotlib.markers import MarkerStyle
 from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import Affine2D
 
-from superbench.report.curves import Curve, Figure, log_ticks
+from superbench.report.figures.curves import Curve, Figure, log_ticks
 
 # The size of a panel, and the edges of the area inside its axes.
 FRAME = {"width": 380, "height": 300, "left": 62, "right": 368, "top": 10, "bottom": 256}

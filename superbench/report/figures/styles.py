@@ -5,7 +5,7 @@ from hashlib import blake2s
 from itertools import product
 from typing import NamedTuple
 
-from superbench.report.scores import Variant
+from superbench.analysis.scores import Variant
 
 # Okabe and Ito's palette without its yellow, then three of Paul Tol's muted colours. All are made for
 # colour-blind readers, and methods that share a colour differ in marker and dashes.

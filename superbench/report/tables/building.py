@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from superbench.analysis.blocks import Block, Equal, Row, blocks_at, blocks_by_k
+from superbench.analysis.bootstrap import FEWEST_IMAGES, RESAMPLES
+from superbench.analysis.papers import Published, caveats, place, published_for
+from superbench.analysis.scores import Scores, Variant, by_variant, explain_marks, marks_of
+from superbench.analysis.selection import Condition, conditions
+from superbench.analysis.verdicts import TIE, differences, find_reference, rank
 from superbench.errors import InputError
-from superbench.report.blocks import Block, Equal, Row, blocks_at, blocks_by_k
-from superbench.report.bootstrap import FEWEST_IMAGES, RESAMPLES
-from superbench.report.papers import Published, caveats, place, published_for
-from superbench.report.scores import Scores, Variant, by_variant, explain_marks, marks_of
-from superbench.report.selection import Condition, conditions
-from superbench.report.verdicts import TIE, differences, find_reference, rank
 
 TIE_SYMBOL = "≈"
 

@@ -12,8 +12,8 @@ from rich.segment import Segment, Segments
 from rich.style import Style
 
 from superbench.report.escaping import printable
-from superbench.report.layout import Cell, Line, Panel, panels
-from superbench.report.tables import TIE_SYMBOL, Table
+from superbench.report.tables.building import TIE_SYMBOL, Table
+from superbench.report.tables.layout import Cell, Line, Panel, panels
 
 _WIN_SYMBOL = "*"  # Bold is lost in a pipe or a log.
 _NARROWEST_LABEL = 12

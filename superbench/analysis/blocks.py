@@ -5,10 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from superbench.errors import InputError
-from superbench.report.bootstrap import Estimate, estimate_means
-from superbench.report.interpolation import weights_at
-from superbench.report.scores import (
+from superbench.analysis.bootstrap import Estimate, estimate_means
+from superbench.analysis.interpolation import weights_at
+from superbench.analysis.scores import (
     COLUMNS,
     Entry,
     Mark,
@@ -19,6 +18,7 @@ from superbench.report.scores import (
     grouped,
     marks_of,
 )
+from superbench.errors import InputError
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from superbench.analysis.selection import Condition, spec
 from superbench.errors import InputError
 from superbench.metrics import METRICS
-from superbench.report.selection import Condition, spec
 
 # A metric's tolerance is absolute. The count's is a share of the baseline's, and applies both ways.
 TOLERANCES = {"n": 0.02, **{name: metric.tolerance for name, metric in METRICS.items()}}

@@ -5,10 +5,10 @@ import pytest
 from report_rows import rows, saved, superbench, together
 
 from superbench import evaluate, segment
+from superbench.analysis.gate import Outcome, compare, overall, parse_tolerances
 from superbench.datasets import open_dataset
 from superbench.errors import InputError
 from superbench.metrics import METRICS
-from superbench.report.gate import Outcome, compare, overall, parse_tolerances
 from superbench.store import load_results
 
 

@@ -5,13 +5,13 @@ import pytest
 from report_rows import rows, together
 from scipy import stats
 
+from superbench.analysis.blocks import Equal
+from superbench.analysis.bootstrap import estimate_means
+from superbench.analysis.interpolation import value_at
+from superbench.analysis.scores import COLUMNS
 from superbench.errors import InputError
-from superbench.report.blocks import Equal
-from superbench.report.bootstrap import estimate_means
-from superbench.report.formats import to_markdown
-from superbench.report.interpolation import value_at
-from superbench.report.scores import COLUMNS
-from superbench.report.tables import TableOptions, build_tables
+from superbench.report.tables.building import TableOptions, build_tables
+from superbench.report.tables.formats import to_markdown
 
 N, UE, BR, CO = map(COLUMNS.index, ["n", "UE", "BR", "CO"])
 

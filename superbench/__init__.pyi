@@ -1,0 +1,6 @@
+from .api.segmenting import memberships, segment
+from .metrics.scoring import GroundTruth, evaluate
+from .store import load_results
+
+__version__: str
+__all__ = ["GroundTruth", "evaluate", "load_results", "memberships", "segment"]

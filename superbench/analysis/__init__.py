@@ -1,0 +1,1 @@
+"""What stored rows say: selection, means, their uncertainty, verdicts and the gate."""

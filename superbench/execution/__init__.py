@@ -1,0 +1,1 @@
+"""Carries out a plan, in sandboxes on this machine or on a cluster."""

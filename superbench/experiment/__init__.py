@@ -1,0 +1,1 @@
+"""What to run: experiments, their plans, and what a results folder already holds."""

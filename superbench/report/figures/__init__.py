@@ -1,0 +1,1 @@
+"""Figures, from numbers to files."""

@@ -1,0 +1,1 @@
+"""Tables, from numbers to text in each format."""
