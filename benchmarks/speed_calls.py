@@ -10,7 +10,7 @@ import numpy as np
 from benchmarks.timing import Bench, Case, K, Sample, judged, method_case, section
 from superbench.api.segmenting import segment
 from superbench.edges import contour_map
-from superbench.kernels.seeds import grid_step
+from superbench.methods.shared.seeds import grid_step
 from superbench.metrics import METRICS
 from superbench.metrics.scoring import GroundTruth, evaluate
 

@@ -16,7 +16,7 @@ def digests(root):
 def test_a_change_reaches_exactly_the_modules_that_use_it(tmp_path):
     package = shutil.copytree(Path(superbench.__file__).parent, tmp_path / "superbench")
     before = digests(tmp_path)
-    for file, affected in (("kernels/total_variation.py", "avfs"), ("edges/se.npz", "se")):
+    for file, affected in (("methods/avfs/total_variation.py", "avfs"), ("edges/se.npz", "se")):
         with (package / file).open("ab") as stream:
             stream.write(b"# changed\n")
         after = digests(tmp_path)

@@ -100,8 +100,8 @@ def memberships(
     -------
     Sparse (H·W, n) float32 array, with pixels in raster order. Each row sums to 1.
     """
-    from superbench.kernels.admm import as_sparse
     from superbench.methods.avfs import fuzzy_partition
+    from superbench.methods.avfs.admm import as_sparse
 
     with _prepared(image, "avfs", k, m, value_range, threads, parameters) as (_, prepared, setting):
         return as_sparse(fuzzy_partition(prepared, int(k), **setting.own)[1])

@@ -1,1 +1,1 @@
-"""Compiled building blocks that several methods or metrics share. They take arrays and scalars only."""
+"""Compiled building blocks that several layers use. They take arrays and scalars only."""

@@ -6,7 +6,10 @@ from typing import Any
 import numpy as np
 
 from superbench.kernels.colour import lab_planes
-from superbench.kernels.growing import (
+from superbench.kernels.jit import inline, kernel
+from superbench.kernels.topology import RING
+from superbench.methods.base import Method, Parameter
+from superbench.methods.shared.growing import (
     COST,
     Queue,
     absorb,
@@ -16,10 +19,7 @@ from superbench.kernels.growing import (
     framed_records,
     squared_difference,
 )
-from superbench.kernels.jit import inline, kernel
-from superbench.kernels.seeds import grid_seeds, grid_spacing
-from superbench.kernels.topology import RING
-from superbench.methods.base import Method, Parameter
+from superbench.methods.shared.seeds import grid_seeds, grid_spacing
 
 f32 = np.float32
 u32: Any = np.uint32

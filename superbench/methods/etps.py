@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from superbench.kernels.blocks import BlockGrid
 from superbench.kernels.colour import lab_planes
-from superbench.kernels.etps import Energy, refine
-from superbench.kernels.seeds import grid_spacing
 from superbench.methods.base import Method, Parameter, Regularity
+from superbench.methods.shared.blocks import BlockGrid
+from superbench.methods.shared.refinement import Energy, refine
+from superbench.methods.shared.seeds import grid_spacing
 
 _LARGEST_BLOCK = 16
 

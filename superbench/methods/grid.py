@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from superbench.kernels.seeds import cell_labels, grid_shape
 from superbench.methods.base import Method
+from superbench.methods.shared.seeds import cell_labels, grid_shape
 
 
 def _segment(image: np.ndarray, k: int) -> np.ndarray:

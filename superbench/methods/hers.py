@@ -5,8 +5,8 @@ import numpy as np
 from superbench.edges import Edges, contour_map
 from superbench.edges.base import PairMap
 from superbench.edges.pairs import pair_areas, pairs_from_strength
-from superbench.kernels.boruvka import Hierarchy, build_hierarchy
 from superbench.methods.base import Method, Parameter
+from superbench.methods.shared.boruvka import Hierarchy, build_hierarchy
 
 # Keeps every gain positive, so that the hierarchy reaches any K.
 _LEAST_AFFINITY = np.float32(1e-3)

@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
-from superbench.kernels.blur import blur
 from superbench.kernels.colour import lab8_planes
 from superbench.kernels.jit import kernel
 from superbench.kernels.simd import LANES
-from superbench.kernels.spectral import WEIGHT, claim, clean_up, cluster, embed, squared_distances
 from superbench.methods.base import Method, Parameter, Regularity
+from superbench.methods.shared.blur import blur
+from superbench.methods.shared.spectral import WEIGHT, claim, clean_up, cluster, embed, squared_distances
 
 _BLUR_SIDE = 1 / (2 + math.exp(2))  # Of a three-tap Gaussian with σ = 0.5.
 

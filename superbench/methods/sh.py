@@ -3,9 +3,9 @@
 import numpy as np
 
 from superbench.edges import Edges, contour_map
-from superbench.kernels.boruvka import Hierarchy, build_hierarchy
 from superbench.kernels.colour import lab_planes
 from superbench.methods.base import Method, Parameter
+from superbench.methods.shared.boruvka import Hierarchy, build_hierarchy
 
 _ROUNDS_WITHOUT_CONTOURS = 4
 

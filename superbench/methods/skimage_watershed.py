@@ -5,8 +5,8 @@ from skimage.color import rgb2gray
 from skimage.filters import sobel
 from skimage.segmentation import watershed
 
-from superbench.kernels.seeds import centred_seeds, grid_shape
 from superbench.methods.base import Method, Parameter, Regularity
+from superbench.methods.shared.seeds import centred_seeds, grid_shape
 
 
 def _gradient(image: np.ndarray) -> np.ndarray:

@@ -5,7 +5,9 @@ from typing import Any
 import numpy as np
 
 from superbench.kernels.colour import lab_planes
-from superbench.kernels.growing import (
+from superbench.kernels.jit import kernel
+from superbench.methods.base import Method, Parameter, Regularity
+from superbench.methods.shared.growing import (
     COST,
     Queue,
     absorb,
@@ -15,9 +17,7 @@ from superbench.kernels.growing import (
     framed_records,
     squared_difference,
 )
-from superbench.kernels.jit import kernel
-from superbench.kernels.seeds import grid_seeds, grid_step
-from superbench.methods.base import Method, Parameter, Regularity
+from superbench.methods.shared.seeds import grid_seeds, grid_step
 
 f32 = np.float32
 u32: Any = np.uint32

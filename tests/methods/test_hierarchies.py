@@ -4,9 +4,9 @@ from skimage.measure import label
 
 from superbench import segment
 from superbench.edges.base import PairMap
-from superbench.kernels.boruvka import build_hierarchy
 from superbench.kernels.topology import PAIR_STEPS
 from superbench.methods.hers import entropy_gains
+from superbench.methods.shared.boruvka import build_hierarchy
 
 
 def pairs_of(shape, planes):

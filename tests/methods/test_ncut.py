@@ -4,11 +4,11 @@ from scipy import ndimage
 from scipy.sparse import diags_array
 
 from superbench import evaluate, segment
-from superbench.kernels.eigenvectors import leading_eigenvectors
-from superbench.kernels.intervening import FLOOR, ContourGraph
-from superbench.kernels.kmeans import cluster
-from superbench.kernels.median import median_filtered
 from superbench.methods import get_method
+from superbench.methods.ncut.eigenvectors import leading_eigenvectors
+from superbench.methods.ncut.intervening import FLOOR, ContourGraph
+from superbench.methods.ncut.kmeans import cluster
+from superbench.methods.ncut.median import median_filtered
 
 
 def slow_affinity(passage, source, target, radius):

@@ -6,12 +6,12 @@ from scipy.spatial.distance import cdist
 from skimage import data
 
 from superbench import segment
-from superbench.kernels.centres import unpadded_labels
 from superbench.kernels.colour import lab_planes
 from superbench.kernels.connectivity import components
-from superbench.kernels.density import dense_particles
-from superbench.kernels.particles import perturbations
 from superbench.methods.pfs import ParticleFilter
+from superbench.methods.pfs.density import dense_particles
+from superbench.methods.pfs.particles import perturbations
+from superbench.methods.shared.centres import unpadded_labels
 
 
 @pytest.fixture(scope="module")

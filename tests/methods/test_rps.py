@@ -4,9 +4,9 @@ from scipy.sparse import lil_array
 from scipy.sparse.csgraph import dijkstra
 
 from superbench import evaluate, segment
-from superbench.kernels.lattice_paths import strips_between
-from superbench.kernels.peaks import moved_to_peaks
 from superbench.methods.rps import deformed_lattice
+from superbench.methods.rps.lattice_paths import strips_between
+from superbench.methods.shared.peaks import moved_to_peaks
 
 
 def test_without_contours_it_is_the_grid():

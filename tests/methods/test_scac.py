@@ -4,8 +4,8 @@ from scipy.ndimage import convolve, sobel
 from skimage.measure import label
 
 from superbench import segment
-from superbench.kernels.sweeps import GRADIENT, GREY, TEXTURE, Partition, count_regions, prune, sweep
 from superbench.methods.scac import _no_sides, prepare
+from superbench.methods.scac.sweeps import GRADIENT, GREY, TEXTURE, Partition, count_regions, prune, sweep
 
 
 def partition(cells, features):

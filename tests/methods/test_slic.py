@@ -7,8 +7,8 @@ from scipy.ndimage import convolve
 from superbench import segment
 from superbench.kernels.colour import lab_planes
 from superbench.kernels.connectivity import components
-from superbench.kernels.seeds import slic_seeds
 from superbench.methods import fuzzy_slic, slic
+from superbench.methods.shared.seeds import slic_seeds
 
 
 def features_of(lab):

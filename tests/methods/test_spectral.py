@@ -6,9 +6,9 @@ from scipy.ndimage import convolve1d
 from skimage.measure import label
 
 from superbench import segment
-from superbench.kernels.blur import blur
-from superbench.kernels.spectral import cluster, embed
 from superbench.methods import lsc, scalp
+from superbench.methods.shared.blur import blur
+from superbench.methods.shared.spectral import cluster, embed
 
 
 def slow_embedding(lab8, steps, ratio):

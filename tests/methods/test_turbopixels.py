@@ -3,9 +3,9 @@ import pytest
 from scipy import ndimage
 
 from superbench import evaluate, segment
-from superbench.kernels.level_set import BAND, advance, reset_and_extend, smoothed_by_curvature
-from superbench.kernels.thinning import grown, without_curves
 from superbench.methods.turbopixels import evolve
+from superbench.methods.turbopixels.level_set import BAND, advance, reset_and_extend, smoothed_by_curvature
+from superbench.methods.turbopixels.thinning import grown, without_curves
 
 YS, XS = np.indices((61, 61), np.float32)
 RADII = np.hypot(YS - 30, XS - 30)

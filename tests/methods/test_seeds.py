@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from superbench.kernels.seeds import cell_labels, centred_seeds, grid_shape, grid_step, slic_seeds
+from superbench.methods.shared.seeds import cell_labels, centred_seeds, grid_shape, grid_step, slic_seeds
 
 SHAPES = [(1, 1), (1, 50), (50, 1), (5, 5), (3, 40), (21, 13)]
 

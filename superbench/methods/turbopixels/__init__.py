@@ -7,11 +7,11 @@ import numpy as np
 from scipy import ndimage
 
 from superbench.kernels.connectivity import absorb_small
-from superbench.kernels.level_set import BAND, advance, reset_and_extend, smoothed_by_curvature
-from superbench.kernels.peaks import moved_to_peaks
-from superbench.kernels.seeds import centred_seeds, grid_shape, grid_spacing
-from superbench.kernels.thinning import grown, without_curves
 from superbench.methods.base import Method, Parameter, Regularity
+from superbench.methods.shared.peaks import moved_to_peaks
+from superbench.methods.shared.seeds import centred_seeds, grid_shape, grid_spacing
+from superbench.methods.turbopixels.level_set import BAND, advance, reset_and_extend, smoothed_by_curvature
+from superbench.methods.turbopixels.thinning import grown, without_curves
 
 _INNER = np.s_[1:-1, 1:-1]
 _PLAIN_STEPS = 19  # Curvature would close up seeds that are still tiny.

@@ -9,10 +9,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from superbench.kernels.blocks import AREA, FEATURES, POSITION, BlockGrid, Level, block_pair_weights, pyramid
 from superbench.kernels.jit import inline, kernel
 from superbench.kernels.simd import LANES, Lanes, load, pack, prefetch, store, total, whole_lanes
 from superbench.kernels.topology import RING, STAYS_CONNECTED
+from superbench.methods.shared.blocks import (
+    AREA,
+    FEATURES,
+    POSITION,
+    BlockGrid,
+    Level,
+    block_pair_weights,
+    pyramid,
+)
 
 _OUTSIDE = -1
 _LEAST_GAIN = 0.01

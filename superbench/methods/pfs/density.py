@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from superbench.kernels.centres import squared_distance
 from superbench.kernels.jit import inline, vector_kernel
 from superbench.kernels.threads import over_range
+from superbench.methods.shared.centres import squared_distance
 
 SAMPLES_PER_AXIS = 8
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from superbench.kernels.connectivity import components
-from superbench.kernels.merging import dissolve
+from superbench.methods.shared.merging import dissolve
 
 
 def _pieces_and_owners(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

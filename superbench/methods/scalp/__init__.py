@@ -7,11 +7,19 @@ import numpy as np
 from superbench.edges import Edges, contour_map
 from superbench.kernels.colour import lab8_planes
 from superbench.kernels.jit import helper, kernel
-from superbench.kernels.paths import PATH_LIMIT, PathTree, along, path_tree
 from superbench.kernels.simd import LANES, load, repeat, store, where
-from superbench.kernels.spectral import COLOUR, WEIGHT, claim, clean_up, cluster, embed, squared_distances
 from superbench.kernels.threads import over_range
 from superbench.methods.base import Method, Parameter, Regularity
+from superbench.methods.scalp.paths import PATH_LIMIT, PathTree, along, path_tree
+from superbench.methods.shared.spectral import (
+    COLOUR,
+    WEIGHT,
+    claim,
+    clean_up,
+    cluster,
+    embed,
+    squared_distances,
+)
 
 f32 = np.float32
 u32: Any = np.uint32

@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from superbench.edges import Edges, pair_probabilities
-from superbench.kernels.admm import Memberships, arg_max, solve, squared_pair_weights
 from superbench.kernels.colour import lab_planes
-from superbench.kernels.etps import Energy, refine
-from superbench.kernels.hexagons import hexagonal_start
-from superbench.kernels.strays import without_strays
+from superbench.methods.avfs.admm import Memberships, arg_max, solve, squared_pair_weights
+from superbench.methods.avfs.hexagons import hexagonal_start
+from superbench.methods.avfs.strays import without_strays
 from superbench.methods.base import Method, Parameter, Regularity
+from superbench.methods.shared.refinement import Energy, refine
 
 
 class Prepared(NamedTuple):

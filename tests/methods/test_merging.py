@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from skimage.measure import label
 
-from superbench.kernels.merging import keep_largest, merge_by_border, merge_by_mean, region_sums
+from superbench.methods.shared.merging import keep_largest, merge_by_border, merge_by_mean, region_sums
 
 
 def fragments(seed):

@@ -10,14 +10,14 @@ from skimage.transform import resize_local_mean
 
 from superbench.edges import Edges, contour_map
 from superbench.kernels.connectivity import components
-from superbench.kernels.eigenvectors import leading_eigenvectors
-from superbench.kernels.intervening import ContourGraph
-from superbench.kernels.kmeans import cluster
-from superbench.kernels.median import median_filtered
-from superbench.kernels.merging import merge_by_mean
-from superbench.kernels.seeds import cell_borders, cell_labels, grid_seeds, grid_shape
 from superbench.kernels.topology import PAIR_STEPS
 from superbench.methods.base import Method, Parameter, Regularity
+from superbench.methods.ncut.eigenvectors import leading_eigenvectors
+from superbench.methods.ncut.intervening import ContourGraph
+from superbench.methods.ncut.kmeans import cluster
+from superbench.methods.ncut.median import median_filtered
+from superbench.methods.shared.merging import merge_by_mean
+from superbench.methods.shared.seeds import cell_borders, cell_labels, grid_seeds, grid_shape
 
 _MAX_PIXELS = 250_000
 _ROTATION_ROUNDS = 50

@@ -13,10 +13,10 @@ import numpy as np
 
 from superbench.kernels.connectivity import components
 from superbench.kernels.jit import inline, kernel
-from superbench.kernels.merging import merge_by_mean
-from superbench.kernels.seeds import grid_seeds
 from superbench.kernels.simd import LANE_INDEX, LANES, Lanes, load, repeat, store, where, whole_lanes
 from superbench.kernels.threads import over_range
+from superbench.methods.shared.merging import merge_by_mean
+from superbench.methods.shared.seeds import grid_seeds
 
 f32 = np.float32
 u32: Any = np.uint32

@@ -4,10 +4,10 @@ import numpy as np
 
 from superbench.edges import contour_map
 from superbench.kernels.connectivity import absorb_small
-from superbench.kernels.lattice_paths import strips_between
-from superbench.kernels.peaks import moved_to_peaks
-from superbench.kernels.seeds import cell_borders, grid_seeds, grid_shape
 from superbench.methods.base import Method, Parameter, Regularity
+from superbench.methods.rps.lattice_paths import strips_between
+from superbench.methods.shared.peaks import moved_to_peaks
+from superbench.methods.shared.seeds import cell_borders, grid_seeds, grid_shape
 
 _INNER_FLOOR, _BORDER_FLOOR = 0.01, 0.1
 _BORDER_INSET = 2  # Detectors are unreliable on the outermost pixels.

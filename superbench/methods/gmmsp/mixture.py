@@ -7,9 +7,9 @@ labels are padded, as in `centres`.
 
 import numpy as np
 
-from superbench.kernels.centres import before, centre_of, offsets, relabel
 from superbench.kernels.jit import inline, kernel
 from superbench.kernels.simd import LANES, Lanes, load, repeat, store, total, where
+from superbench.methods.shared.centres import before, centre_of, offsets, relabel
 
 TERMS = 13
 _LL, _AA, _AB, _BB, _YY, _YX, _XX, _WEIGHT = range(5, TERMS)

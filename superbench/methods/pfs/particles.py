@@ -5,9 +5,9 @@ Planes and labels are padded, as in `centres`. A cluster's statistics come from 
 
 import numpy as np
 
-from superbench.kernels.centres import before, centre_of, offsets, squared_distance, window_of
 from superbench.kernels.jit import inline, kernel, vector_kernel
 from superbench.kernels.simd import LANES, Lanes, any_lane, load_ahead, repeat, total, where
+from superbench.methods.shared.centres import before, centre_of, offsets, squared_distance, window_of
 
 f32 = np.float32
 

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from skimage.measure import label as components
 
-from superbench.kernels.blocks import BlockGrid, pyramid
-from superbench.kernels.etps import Energy, refine
-from superbench.kernels.hexagons import hexagonal_start
 from superbench.kernels.topology import PAIR_STEPS, RING, STAYS_CONNECTED
+from superbench.methods.avfs.hexagons import hexagonal_start
+from superbench.methods.shared.blocks import BlockGrid, pyramid
+from superbench.methods.shared.refinement import Energy, refine
 
 
 def slow_energy(planes, labels, energy):

@@ -23,8 +23,15 @@ from superbench.kernels.simd import (
 )
 from superbench.kernels.threads import over_range
 from superbench.kernels.topology import PAIR_STEPS
-from superbench.kernels.total_variation import PLANES, POTENTIAL, TARGET, WEIGHTS, denoise_tile, tile_layout
-from superbench.kernels.windows import Windows, windows_around
+from superbench.methods.avfs.total_variation import (
+    PLANES,
+    POTENTIAL,
+    TARGET,
+    WEIGHTS,
+    denoise_tile,
+    tile_layout,
+)
+from superbench.methods.avfs.windows import Windows, windows_around
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

@@ -1,7 +1,7 @@
 import numpy as np
 
-from superbench.kernels.blocks import BlockGrid, block_pair_weights
 from superbench.kernels.topology import PAIR_STEPS
+from superbench.methods.shared.blocks import BlockGrid, block_pair_weights
 
 
 def unframed_weights(pairs, grid):

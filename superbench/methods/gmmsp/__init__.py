@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from superbench.kernels.centres import centres_at, padded, unpadded_labels
 from superbench.kernels.colour import lab_planes
 from superbench.kernels.connectivity import components
-from superbench.kernels.merging import merge_by_border
-from superbench.kernels.mixture import TERMS, aligned_gaussians, expect, maximise
-from superbench.kernels.seeds import grid_seeds, grid_spacing
 from superbench.kernels.threads import over_range
 from superbench.methods.base import Method, Parameter, Regularity
+from superbench.methods.gmmsp.mixture import TERMS, aligned_gaussians, expect, maximise
+from superbench.methods.shared.centres import centres_at, padded, unpadded_labels
+from superbench.methods.shared.merging import merge_by_border
+from superbench.methods.shared.seeds import grid_seeds, grid_spacing
 
 
 def _whole_lab(image: np.ndarray) -> np.ndarray:

@@ -5,9 +5,9 @@ Planes and labels are padded, as in `centres`.
 
 import numpy as np
 
-from superbench.kernels.centres import before, centre_of, offsets, relabel, squared_length, window_of
 from superbench.kernels.jit import helper, inline, kernel
 from superbench.kernels.simd import LANES, Lanes, load, load_ahead, repeat, store, total, where
+from superbench.methods.shared.centres import before, centre_of, offsets, relabel, squared_length, window_of
 
 _TINY = np.float32(1e-12)  # Added to D, so that a pixel at distance zero takes all the membership.
 

@@ -10,11 +10,11 @@ import numpy as np
 
 from superbench.edges.leaf import TRAINED_ON, predict
 from superbench.edges.pairs import pairs_from_strength
-from superbench.kernels.blocks import pyramid
 from superbench.kernels.colour import lab_planes
-from superbench.kernels.etps import Energy, refine_levels
-from superbench.kernels.ward import merged_start, merging_grid
 from superbench.methods.base import Method, Parameter, Regularity
+from superbench.methods.leaf.ward import merged_start, merging_grid
+from superbench.methods.shared.blocks import pyramid
+from superbench.methods.shared.refinement import Energy, refine_levels
 
 _LAB_WEIGHTS = np.array([0.72, 1.6, 1.6], np.float32)
 _NOISE_LIMIT = 20.0  # A colour plane's weight falls so that its weighted noise stays below this deviation.

@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from superbench.kernels.blur import blur
 from superbench.kernels.colour import lab8_planes
 from superbench.kernels.jit import inline, kernel
-from superbench.kernels.seeds import grid_spacing
-from superbench.kernels.sweeps import (
+from superbench.kernels.threads import over_range
+from superbench.methods.base import Method, Parameter, Regularity
+from superbench.methods.scac.sweeps import (
     GRADIENT,
     GREY,
     SIZE,
@@ -21,8 +21,8 @@ from superbench.kernels.sweeps import (
     side_between,
     sweep,
 )
-from superbench.kernels.threads import over_range
-from superbench.methods.base import Method, Parameter, Regularity
+from superbench.methods.shared.blur import blur
+from superbench.methods.shared.seeds import grid_spacing
 
 f32 = np.float32
 u32 = np.uint32

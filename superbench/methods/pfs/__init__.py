@@ -7,14 +7,14 @@ from itertools import islice
 
 import numpy as np
 
-from superbench.kernels.centres import assign, padded, unpadded_labels
 from superbench.kernels.colour import lab_planes
 from superbench.kernels.connectivity import absorb_small
-from superbench.kernels.density import dense_particles
-from superbench.kernels.particles import finish_assignment, mean_distances, perturbations
-from superbench.kernels.seeds import cell_borders, grid_shape, grid_spacing
 from superbench.kernels.threads import over_range
 from superbench.methods.base import Method, Parameter, Regularity
+from superbench.methods.pfs.density import dense_particles
+from superbench.methods.pfs.particles import finish_assignment, mean_distances, perturbations
+from superbench.methods.shared.centres import assign, padded, unpadded_labels
+from superbench.methods.shared.seeds import cell_borders, grid_shape, grid_spacing
 
 PATIENCE = 3  # The search is random, so one round without a gain is not convergence.
 

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from superbench.kernels.blocks import AREA, FEATURES, POSITION, BlockGrid, Level
 from superbench.kernels.jit import inline, kernel
 from superbench.kernels.simd import LANES, load, repeat, store, total, whole_lanes
+from superbench.methods.shared.blocks import AREA, FEATURES, POSITION, BlockGrid, Level
 
 _BLOCKS_PER_CELL_SIDE = 6
 _SHARE_PER_ROUND = 0.4  # Of the regions, the cheapest so many may merge. Fewer is slower and no better.

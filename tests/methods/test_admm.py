@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from superbench.kernels.admm import arg_max, as_sparse, solve, squared_pair_weights
-from superbench.kernels.strays import without_strays
 from superbench.kernels.topology import PAIR_STEPS
-from superbench.kernels.windows import windows_around
+from superbench.methods.avfs.admm import arg_max, as_sparse, solve, squared_pair_weights
+from superbench.methods.avfs.strays import without_strays
+from superbench.methods.avfs.windows import windows_around
 
 ALPHA, RHO = 400, 10_000
 

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from superbench.kernels.blocks import BlockGrid
 from superbench.kernels.jit import kernel
+from superbench.methods.shared.blocks import BlockGrid
 
 _BLOCKS_PER_CELL_SIDE = 2  # At least. Coarser starts score better, but a cell must hold a block's centre.
 

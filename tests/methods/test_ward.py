@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from skimage.measure import label as components
 
-from superbench.kernels.blocks import BlockGrid, pyramid
-from superbench.kernels.ward import merged_start, merging_grid
+from superbench.methods.leaf.ward import merged_start, merging_grid
+from superbench.methods.shared.blocks import BlockGrid, pyramid
 
 
 def start(planes, k, position=1.0, boundary=1.0, grid=None):

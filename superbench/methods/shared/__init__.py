@@ -1,0 +1,1 @@
+"""What several methods use: seeds, cluster centres, block pyramids, growing and merging."""
