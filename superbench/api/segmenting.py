@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from superbench.files.pixels import Image, as_rgb8
 from superbench.kernels.threads import using_threads
@@ -26,7 +26,7 @@ def _prepared(
     m: float,
     value_range: tuple[float, float] | None,
     threads: int,
-    parameters: dict[str, Any],
+    parameters: dict[str, object],
 ) -> Iterator[tuple[Method, Any, Setting]]:
     """Check every argument, then run the method's first stage with the threads allowed."""
     method = get_method(name)
@@ -45,8 +45,8 @@ def segment(
     *,
     value_range: tuple[float, float] | None = None,
     threads: int = 1,
-    **parameters: Any,
-) -> np.ndarray:
+    **parameters: object,
+) -> NDArray[np.int32]:
     """Divide an image into about `k` superpixels.
 
     Parameters
@@ -90,7 +90,7 @@ def memberships(
     *,
     value_range: tuple[float, float] | None = None,
     threads: int = 1,
-    **parameters: Any,
+    **parameters: object,
 ) -> csr_array:
     """AVFS's fuzzy partition U: how much each pixel belongs to each superpixel.
 

@@ -34,7 +34,7 @@ def check_size(height: int, width: int) -> None:
         raise InputError(f"{width} × {height} pixels is above the limit of {MAX_PIXELS // 10**6} megapixels")
 
 
-def as_rgb8(image: ArrayLike, value_range: tuple[float, float] | None = None) -> np.ndarray:
+def as_rgb8(image: ArrayLike, value_range: tuple[float, float] | None = None) -> NDArray[np.uint8]:
     """A writable, C-ordered (H, W, 3) uint8 image. Grey is repeated and alpha is dropped.
 
     uint8 is on 0–255, and floats within 0–1 are on 0–1. Other data is on the smallest of 8, 10, 12, 14 or
@@ -105,7 +105,7 @@ def _white_level(pixels: np.ndarray) -> int:
     return white
 
 
-def _scaled(pixels: np.ndarray, black: float, white: float) -> np.ndarray:
+def _scaled(pixels: np.ndarray, black: float, white: float) -> NDArray[np.uint8]:
     levels = pixels.astype(np.result_type(pixels.dtype, np.float32))
     np.clip(levels, black, white, out=levels)
     levels -= black

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import imagecodecs
 import numpy as np
 from PIL import ExifTags, Image, UnidentifiedImageError
 
@@ -17,8 +18,6 @@ if TYPE_CHECKING:
     from tifffile import TiffPage, TiffPageSeries
 
 _PILLOW_FORMATS = ("JPEG", "PNG", "BMP", "PPM", "WEBP", "GIF")
-_TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
-_PNG_DEPTH_OFFSET = 24
 
 # EXIF orientation → whether to transpose, then the steps along rows and columns.
 _TURNS = {
@@ -65,8 +64,8 @@ class Raster:
 def open_raster(path: Path) -> Iterator[Raster]:
     """Read a picture's header, and refuse it if it is too large."""
     with path.open("rb") as file:
-        header = file.read(_PNG_DEPTH_OFFSET + 1)
-    if header.startswith(_TIFF_SIGNATURES):
+        is_tiff = imagecodecs.tiff_check(file.read(8))
+    if is_tiff:
         from tifffile import TiffFile
 
         with TiffFile(path) as tiff:
@@ -77,7 +76,7 @@ def open_raster(path: Path) -> Iterator[Raster]:
     with _open_with_pillow(path) as picture:
         # The PNG reader's own getexif would decode the whole file.
         orientation = Image.Image.getexif(picture).get(ExifTags.Base.Orientation, 1)
-        deep = picture.format == "PNG" and header[_PNG_DEPTH_OFFSET] == 16 and picture.mode != "I;16"
+        deep = picture.format == "PNG" and picture.tile[0].args in ("RGB;16B", "RGBA;16B", "LA;16B")
         yield Raster(
             (picture.height, picture.width),
             orientation,
@@ -106,9 +105,7 @@ def _decode_with_pillow(picture: Image.Image, colours: bool) -> np.ndarray:
 
 def _decode_deep_png(path: Path) -> np.ndarray:
     # Pillow keeps only the high byte of 16-bit colour, which leaves 16 levels of a 12-bit scan.
-    from imagecodecs import png_decode
-
-    pixels = png_decode(path.read_bytes())
+    pixels = imagecodecs.png_decode(path.read_bytes())
     return pixels[..., 0] if pixels.shape[2] == 2 else pixels
 
 
