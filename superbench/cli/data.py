@@ -69,7 +69,9 @@ def _state(entry: Entry) -> str:
 
 
 def _describe(entry: Entry) -> None:
+    from superbench.citations import citation
+
     typer.echo(f"{entry.name}: {_state(entry)}")
-    for heading, text in (("Terms", entry.terms), ("Cite", entry.citation)):
+    for heading, text in (("Terms", entry.terms), ("Cite", entry.citation or citation(entry.name))):
         if text:
             typer.echo(f"{heading}: {text}")

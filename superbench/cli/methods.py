@@ -51,9 +51,12 @@ def _scaling(method: Method) -> str:
     return f"{method.regularity.parameter} {factor}"
 
 
-def _facts(method: Method) -> dict[str, str]:
+def _facts(name: str) -> dict[str, str]:
+    from superbench.citations import citation
+
+    method = get_method(name)
     facts = {
-        "Citation": method.citation,
+        "Citation": citation(name),
         "M": _scaling(method) or "has no effect",
         "Trained on": ", ".join(method.trained_on or ()),
         "Differences": method.differences,
@@ -84,7 +87,7 @@ def _values(name: str, parameter: Parameter) -> str:
 def _print_method(name: str) -> None:
     method = get_method(name)
     typer.echo(f"{method.title} (--method {name})\n")
-    for heading, text in _facts(method).items():
+    for heading, text in _facts(name).items():
         typer.echo(textwrap.fill(f"{heading}: {text}", 100, subsequent_indent="  "))
     if method.parameters:
         typer.echo()
@@ -98,7 +101,7 @@ def _markdown_page() -> str:
 
 def _markdown_section(name: str) -> str:
     method = get_method(name)
-    facts = "\n".join(f"- **{heading}:** {text}" for heading, text in _facts(method).items())
+    facts = "\n".join(f"- **{heading}:** {text}" for heading, text in _facts(name).items())
     rows = [(f"`{parameter}`", *rest) for parameter, *rest in _parameter_rows(method)]
     table = [_markdown_table(_PARAMETERS, rows)] if rows else []
     return "\n\n".join([f"## {name}", f"**{method.title}**", facts, *table])

@@ -87,7 +87,6 @@ class Method:
     """
 
     title: str
-    citation: str
     segment: Callable[..., np.ndarray]
     prepare: Callable[..., Any] = _image_itself
     calibrate: Callable[..., Any] | None = None

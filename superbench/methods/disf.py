@@ -142,8 +142,6 @@ def segment(lab: np.ndarray, k: int, seeds: int) -> np.ndarray:
 
 METHOD = Method(
     title="DISF",
-    citation="Belém, Guimarães and Falcão, “Superpixel segmentation using dynamic and iterative spanning "
-    "forest”, IEEE Signal Processing Letters, 2020",
     prepare=lab_planes,
     segment=segment,
     parameters={

@@ -40,8 +40,6 @@ def _segment(
 
 METHOD = Method(
     title="ETPS",
-    citation="Yao, Boben, Fidler and Urtasun, “Real-time coarse-to-fine topologically preserving "
-    "segmentation”, CVPR 2015",
     prepare=lab_planes,
     segment=_segment,
     parameters={

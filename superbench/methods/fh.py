@@ -66,8 +66,6 @@ def _calibrate(image: np.ndarray, k: int, sigma: float, min_size_factor: float) 
 
 METHOD = Method(
     title="FH",
-    citation="Felzenszwalb and Huttenlocher, “Efficient graph-based image segmentation”, IJCV 59(2), 2004, "
-    "as implemented in scikit-image",
     calibrate=_calibrate,
     segment=_segment,
     parameters={

@@ -13,6 +13,5 @@ def _segment(image: np.ndarray, k: int) -> np.ndarray:
 
 METHOD = Method(
     title="Grid",
-    citation="No paper: equal, nearly square cells that ignore the image",
     segment=_segment,
 )

@@ -50,8 +50,6 @@ def prepare(image: np.ndarray, edges: Edges) -> Hierarchy:
 
 METHOD = Method(
     title="HERS (own affinities)",
-    citation="Peng, Aviles-Rivero and Schönlieb, “HERS superpixels: deep affinity learning for hierarchical "
-    "entropy rate segmentation”, WACV, 2022",
     prepare=prepare,
     segment=Hierarchy.cut,
     parameters={

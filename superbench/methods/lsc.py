@@ -45,7 +45,6 @@ def segment(lab8: np.ndarray, k: int, ratio: float, iterations: int) -> np.ndarr
 
 METHOD = Method(
     title="LSC",
-    citation="Li and Chen, “Superpixel segmentation using linear spectral clustering”, CVPR, 2015",
     prepare=prepare,
     segment=segment,
     parameters={

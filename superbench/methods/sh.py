@@ -29,7 +29,6 @@ def prepare(image: np.ndarray, colour: str, edges: Edges) -> Hierarchy:
 
 METHOD = Method(
     title="SH",
-    citation="Wei, Yang, Gong, Ahuja and Yang, “Superpixel hierarchy”, IEEE TIP, 2018",
     prepare=prepare,
     segment=Hierarchy.cut,
     parameters={

@@ -41,8 +41,6 @@ def _cut(tree: Tree, max_dist: float | None) -> np.ndarray:
 
 METHOD = Method(
     title="Quick shift (scikit-image)",
-    citation="Vedaldi and Soatto, “Quick shift and kernel methods for mode seeking”, ECCV 2008, "
-    "as implemented in scikit-image",
     prepare=_grow_tree,
     calibrate=_max_dist_for,
     segment=_cut,

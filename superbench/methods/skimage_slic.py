@@ -25,8 +25,6 @@ def run_slic(image: np.ndarray, k: int, iterations: int, **options: Any) -> np.n
 
 METHOD = Method(
     title="SLIC (scikit-image)",
-    citation="van der Walt et al., “scikit-image: image processing in Python”, PeerJ 2:e453, 2014, "
-    "after Achanta et al., IEEE TPAMI 34(11), 2012",
     segment=run_slic,
     parameters={
         "compactness": Parameter(

@@ -7,8 +7,6 @@ from superbench.methods.skimage_slic import SLIC_OPTIONS, run_slic
 
 METHOD = Method(
     title="SLICO (scikit-image)",
-    citation="van der Walt et al., “scikit-image: image processing in Python”, PeerJ 2:e453, 2014, "
-    "after the adaptive SLIC of Achanta et al., IEEE TPAMI 34(11), 2012",
     segment=partial(run_slic, slic_zero=True),
     parameters={
         "compactness": Parameter(

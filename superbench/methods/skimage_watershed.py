@@ -22,8 +22,6 @@ def _segment(gradient: np.ndarray, k: int, compactness: float) -> np.ndarray:
 
 METHOD = Method(
     title="Compact watershed (scikit-image)",
-    citation="Neubert and Protzel, “Compact watershed and preemptive SLIC: on improving trade-offs of "
-    "superpixel segmentation algorithms”, ICPR 2014, as implemented in scikit-image",
     prepare=_gradient,
     segment=_segment,
     parameters={

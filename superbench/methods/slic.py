@@ -63,8 +63,6 @@ def _segment(lab: np.ndarray, k: int, compactness: float, iterations: int) -> np
 
 METHOD = Method(
     title="SLIC",
-    citation="Achanta, Shaji, Smith, Lucchi, Fua and Süsstrunk, “SLIC superpixels compared to "
-    "state-of-the-art superpixel methods”, IEEE TPAMI 34(11), 2012",
     prepare=lab_planes,
     segment=_segment,
     parameters={

@@ -84,8 +84,6 @@ def segment(lab: np.ndarray, k: int, compactness: float) -> np.ndarray:
 
 METHOD = Method(
     title="SNIC",
-    citation="Achanta and Süsstrunk, “Superpixels and polygons using simple non-iterative clustering”, "
-    "CVPR, 2017",
     prepare=lab_planes,
     segment=segment,
     parameters={

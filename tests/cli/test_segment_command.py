@@ -5,11 +5,12 @@ import pytest
 from PIL import Image
 
 import superbench
+from superbench.citations import citation
 from superbench.cli import main
 from superbench.files.images import read_image
 from superbench.files.labels import read_labels
 from superbench.files.matching import match_label_files
-from superbench.methods import METHODS, get_method
+from superbench.methods import METHODS
 
 
 @pytest.fixture
@@ -93,7 +94,7 @@ def test_refusals_come_before_any_work(run, tmp_path, options, cause):
 def test_methods_lists_and_describes(run):
     listing, page = run("methods")[1], run("methods --markdown")[1]
     for name in METHODS:
-        assert f"\n{name} " in listing and f"\n## {name}\n" in page and get_method(name).citation in page
+        assert f"\n{name} " in listing and f"\n## {name}\n" in page and citation(name) in page
     assert "compactness × √M" in run("methods slic")[1]
     assert run("methods nope")[0] == 2
 

@@ -22,7 +22,6 @@ def assert_valid(labels, image):
 def test_it_is_documented(name):
     method = get_method(name)
     assert method.title
-    assert method.citation
     assert all(parameter.doc for parameter in method.parameters.values())
     assert method.regularity is None or method.regularity.parameter in method.parameters
 

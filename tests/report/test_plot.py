@@ -7,8 +7,9 @@ from report_rows import rows, saved, superbench, together
 
 from superbench.analysis.scores import Variant
 from superbench.methods import METHODS
-from superbench.report.figures.curves import build_figures, log_ticks
+from superbench.report.figures.curves import build_figures
 from superbench.report.figures.styles import assign_styles
+from superbench.report.figures.svg import panel_svg
 
 SWEEP = {"ks": (400, 1200), "ms": (10, 0.1, 1)}
 
@@ -45,8 +46,8 @@ def test_incomplete_and_failed_methods_are_flagged():
 
 
 def test_a_logarithmic_axis_has_enough_labels_to_be_read():
-    assert log_ticks(0.003, 0.04) == pytest.approx([0.005, 0.01, 0.02])
-    assert log_ticks(0.0005, 2) == pytest.approx([0.001, 0.01, 0.1, 1])
+    figure = figures(rows(seconds=0.0031), rows("slic", seconds=0.04))["scenes-avfs-count"]
+    assert all(f">{tick}<" in panel_svg(figure, "seconds") for tick in (0.005, 0.01, 0.02))
 
 
 def test_styles_are_distinct_and_a_built_in_method_keeps_its_own():

@@ -4,7 +4,7 @@ import shutil
 import pytest
 from report_rows import rows, saved, superbench
 
-from superbench.report.html.citations import bibtex
+from superbench.report.html.page import references
 
 HOSTILE = '</script><img src=x onerror="document.title=1">'
 OWN_METHOD = """
@@ -113,6 +113,6 @@ def test_no_pictures_leaves_no_image_in_the_file(real, tmp_path):
 
 
 def test_bibtex_cites_the_data_set_and_the_methods():
-    text = bibtex(rows("slic", dataset="bsds500"))
-    assert re.findall(r"@misc\{(\w+),", text) == ["superbench", "bsds500", "slic"]
-    assert "author = {Arbeláez and Maire and Fowlkes and Malik}" in text and "year = {2012}" in text
+    text = references(rows("slic", dataset="bsds500"))
+    assert re.findall(r"@\w+\{(\w+),", text) == ["superbench", "slic", "bsds500"]
+    assert "Maire, Michael and Fowlkes, Charless" in text and "year = {2012}" in text

@@ -38,7 +38,6 @@ def _segment(prepared: Prepared, k: int, **parameters: Any) -> np.ndarray:
 
 METHOD = Method(
     title="AVFS",
-    citation="“Fuzzy Superpixel Segmentation with Anisotropic Total Variation Regularization”",
     prepare=_prepare,
     segment=_segment,
     parameters={

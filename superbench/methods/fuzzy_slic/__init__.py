@@ -58,8 +58,6 @@ def _segment(
 
 METHOD = Method(
     title="Fuzzy SLIC",
-    citation="Wu, Zheng, Feng, Zhang, Zhang, Cao and Yan, “Fuzzy SLIC: fuzzy simple linear iterative "
-    "clustering”, IEEE TCSVT 31(6), 2021",
     prepare=lab_planes,
     segment=_segment,
     parameters={

@@ -52,7 +52,6 @@ def _segment(
 
 METHOD = Method(
     title="GMMSP",
-    citation="Ban, Liu and Cao, “Superpixel segmentation using Gaussian mixture model”, IEEE TIP 27(8), 2018",
     prepare=_whole_lab,
     segment=_segment,
     parameters={

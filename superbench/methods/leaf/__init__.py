@@ -65,7 +65,6 @@ def _segment(
 
 METHOD = Method(
     title="LEAF",
-    citation="superbench's own method: learned edges and features (docs/leaf.md)",
     prepare=_prepare,
     segment=_segment,
     parameters={

@@ -146,8 +146,6 @@ def _segment(prepared: Prepared, k: int) -> np.ndarray:
 
 METHOD = Method(
     title="Normalised cuts",
-    citation="Shi and Malik, “Normalized cuts and image segmentation”, IEEE TPAMI 22(8), 2000; "
-    "Mori, “Guiding model search using segmentation”, ICCV 2005",
     prepare=_prepare,
     segment=_segment,
     parameters={

@@ -111,8 +111,6 @@ def _segment(
 
 METHOD = Method(
     title="PFS",
-    citation="Xu, Luo, Pei and Qin, “PFS: particle-filter-based superpixel segmentation”, "
-    "Symmetry 10(5), 2018",
     prepare=lab_planes,
     segment=_segment,
     parameters={

@@ -51,8 +51,6 @@ def _segment(contours: np.ndarray, k: int, reach: float, spread: float, gain: fl
 
 METHOD = Method(
     title="RPS",
-    citation="Fu, Cao, Tang, Han and Xu, “Regularity preserved superpixels and supervoxels”, "
-    "IEEE TMM 16(4), 2014",
     prepare=contour_map,
     segment=_segment,
     parameters={

@@ -169,7 +169,6 @@ def segment(features: np.ndarray, k: int, compactness: float, straighten: bool) 
 
 METHOD = Method(
     title="SCAC",
-    citation="Yuan, Zhang, Yu and Zhu, “Superpixels with content-adaptive criteria”, IEEE TIP, 2021",
     prepare=prepare,
     segment=segment,
     parameters={

@@ -182,8 +182,6 @@ def segment(
 
 METHOD = Method(
     title="SCALP",
-    citation="Giraud, Ta and Papadakis, “Robust superpixels using color and contour features along linear "
-    "path”, Computer Vision and Image Understanding, 2018",
     prepare=prepare,
     segment=segment,
     parameters={

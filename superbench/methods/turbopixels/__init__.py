@@ -109,8 +109,6 @@ def _segment(
 
 METHOD = Method(
     title="TurboPixels",
-    citation="Levinshtein, Stere, Kutulakos, Fleet, Dickinson and Siddiqi, “TurboPixels: fast superpixels "
-    "using geometric flows”, IEEE TPAMI 31(12), 2009",
     prepare=_prepare,
     segment=_segment,
     parameters={

@@ -1,4 +1,4 @@
-"""What each figure shows, as numbers. `figures` draws them with matplotlib, and `charts` for the report."""
+"""What each figure shows, as numbers. `drawing` draws them."""
 
 import math
 from collections.abc import Iterator
@@ -77,13 +77,6 @@ class Figure:
         return pd.DataFrame(
             [where | curve.variant._asdict() | point for curve in self.curves for point in curve.points]
         )
-
-
-def log_ticks(low: float, high: float) -> list[float]:
-    """Where to label a logarithmic axis. A short one may hold only one power of ten, so it gets more."""
-    factors = (1, 2, 5) if high < 1000 * low else (1,)
-    powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
-    return [tick for power in powers for factor in factors if low <= (tick := factor * 10.0**power) <= high]
 
 
 def build_figures(frame: pd.DataFrame) -> list[Figure]:

@@ -3,17 +3,21 @@
 import math
 import textwrap
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import matplotlib
 import matplotlib.figure
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
-from matplotlib.ticker import NullFormatter, StrMethodFormatter
+from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
 from superbench.files.atomic import writing
 from superbench.report.escaping import printable, spreadsheet_csv
-from superbench.report.figures.curves import Curve, Figure, log_ticks
+from superbench.report.figures.curves import Figure
+from superbench.report.figures.styles import Style
 
 # Inches: the text width and column width of a two-column page.
 _FULL_WIDTH, _COLUMN_WIDTH = 7.2, 3.5
@@ -36,13 +40,20 @@ _LOOK = {
     "text.parse_math": False,  # A dollar sign in a name is text.
     "text.usetex": False,
     "pdf.fonttype": 42,  # Publishers refuse Type 3 fonts.
+    "svg.fonttype": "none",
 }
+
+
+@contextmanager
+def house_style() -> Iterator[None]:
+    with matplotlib.rc_context(_LOOK), warnings.catch_warnings():  # type: ignore[arg-type]
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        yield
 
 
 def save_figure(figure: Figure, folder: Path, titled: bool = True) -> None:
     """Write the figure as PDF and PNG, and its numbers as CSV."""
-    with matplotlib.rc_context(_LOOK), warnings.catch_warnings():  # type: ignore[arg-type]
-        warnings.filterwarnings("ignore", "Glyph .* missing from")
+    with house_style():
         drawing = draw(figure, titled)
         with writing(folder / f"{figure.name}.png") as path:
             drawing.savefig(path, format="png", dpi=_PNG_DPI)
@@ -70,7 +81,7 @@ def draw(figure: Figure, titled: bool = True) -> matplotlib.figure.Figure:
     drawing = matplotlib.figure.Figure(figsize=(width, height))
     drawing.set_layout_engine("constrained", rect=(0, footer / height, 0.99, 1 - footer / height))
     for index, y in enumerate(figure.ys, 1):
-        lines = _draw_panel(drawing.add_subplot(down, across, index), figure, y)
+        lines = draw_panel(drawing.add_subplot(down, across, index), figure, y)
     if title:
         drawing.suptitle(title, fontsize=8)
     drawing.legend(
@@ -88,33 +99,38 @@ def draw(figure: Figure, titled: bool = True) -> matplotlib.figure.Figure:
     return drawing
 
 
-def _draw_panel(axes: Axes, figure: Figure, y: str) -> list[Line2D]:
+def draw_panel(axes: Axes, figure: Figure, y: str) -> list[Line2D]:
     axes.set(xlabel=figure.axis_label(figure.x), ylabel=figure.axis_label(y), axisbelow=True)
     axes.locator_params(axis="x", nbins=3 if len(figure.ys) > 6 else 5, steps=[1, 2, 4, 5, 10])
     # The first curves are the user's own and the leading methods, so they go on top.
     lines = [
-        _draw_curve(axes, curve, figure.x, y, 3 - index / 1000) for index, curve in enumerate(figure.curves)
+        axes.plot(
+            [point[figure.x] for point in curve.points],
+            [point[y] for point in curve.points],
+            zorder=3 - index / 1000,
+            **line_options(curve.style, len(curve.points)),
+        )[0]
+        for index, curve in enumerate(figure.curves)
     ]
     if figure.is_logarithmic(y):
         axes.set_yscale("log")
-        axes.set_yticks(log_ticks(*axes.get_ylim()))
+        low, high = axes.get_ylim()
+        # A short axis may hold only one power of ten, so it gets more labels.
+        axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 1000 * low else (1,), numticks=12))
         axes.yaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
         axes.yaxis.set_minor_formatter(NullFormatter())
     return lines
 
 
-def _draw_curve(axes: Axes, curve: Curve, x: str, y: str, order: float) -> Line2D:
-    style, alone = curve.style, len(curve.points) == 1
-    size = (5.0 if alone else 3.4 if len(curve.points) < 9 else 2.8) * (1.5 if style.marker == "*" else 1)
-    return axes.plot(
-        [point[x] for point in curve.points],
-        [point[y] for point in curve.points],
-        color=style.colour,
-        linestyle="none" if alone else (0, style.dashes) if style.dashes else "-",
-        linewidth=0.9,
-        marker=style.marker,
-        markersize=size,
-        markeredgewidth=0.7 if style.hollow else 0.3,
-        markerfacecolor="white" if style.hollow else style.colour,
-        zorder=order,
-    )[0]
+def line_options(style: Style, points: int) -> dict[str, Any]:
+    """Matplotlib's keywords for a curve of so many points."""
+    size = 5.0 if points == 1 else 3.4 if points < 9 else 2.8
+    return {
+        "color": style.colour,
+        "linestyle": "none" if points == 1 else (0, style.dashes) if style.dashes else "-",
+        "linewidth": 0.9,
+        "marker": style.marker,
+        "markersize": size * (1.5 if style.marker == "*" else 1),
+        "markeredgewidth": 0.7 if style.hollow else 0.3,
+        "markerfacecolor": "white" if style.hollow else style.colour,
+    }

@@ -1,6 +1,7 @@
 """The report: one HTML file with everything in it."""
 
 import json
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,11 +14,13 @@ from superbench.analysis.blocks import Equal
 from superbench.analysis.papers import published_for
 from superbench.analysis.scores import heading
 from superbench.analysis.selection import Condition, Run, conditions
+from superbench.citations import bibtex
+from superbench.datasets.catalogue import catalogue
 from superbench.methods import METHODS, get_method
 from superbench.metrics import METRICS
+from superbench.report.escaping import latex
 from superbench.report.figures.curves import Figure, build_figures
-from superbench.report.html.charts import FRAME, charts, marker_outline
-from superbench.report.html.citations import bibtex
+from superbench.report.figures.svg import panel_svg, swatch_svg
 from superbench.report.html.gallery import Gallery, Originals, build_gallery
 from superbench.report.tables.building import TIE_SYMBOL, Table, TableOptions, build_tables
 from superbench.report.tables.layout import panels
@@ -59,9 +62,20 @@ def render_report(frame: pd.DataFrame, runs: list[Run], originals: Originals | N
                 {name: _as_text(anonymous(value)) for name, value in run.items() if name in _RUN_FIELDS}
                 for run in runs
             ],
-            bibtex=bibtex(frame),
+            bibtex=references(frame),
         )
     )
+
+
+def references(frame: pd.DataFrame) -> str:
+    """BibTeX for the benchmark, and for the data sets and methods in the rows."""
+    datasets = list(frame["dataset"].unique())
+    own = [
+        f"@misc{{{re.sub(r'[^A-Za-z0-9-]', '', name)},\n  note = {{{latex(definition.citation)}}},\n}}"
+        for name, definition in catalogue().items()
+        if name in datasets and definition.citation
+    ]
+    return "\n\n".join([bibtex(["superbench", *datasets, *frame["method"].unique()]), *own])
 
 
 def _first_level(condition: Condition, present: dict[Condition, Any]) -> Condition | None:
@@ -113,9 +127,8 @@ def _environment() -> jinja2.Environment:
     )
     environment.globals.update(
         panels=panels,
-        charts=charts,
-        outline=marker_outline,
-        frame=FRAME,
+        panel_svg=panel_svg,
+        swatch_svg=swatch_svg,
         tie_symbol=TIE_SYMBOL,
         version=__version__,
     )

@@ -32,8 +32,8 @@ function nearestMarker(chart, event) {
   let nearest;
   let least = HOVER_REACH;
   for (const marker of chart.querySelectorAll("[data-hint]")) {
-    const place = marker.getScreenCTM();
-    const distance = Math.hypot(place.e - event.clientX, place.f - event.clientY);
+    const place = marker.getBoundingClientRect();
+    const distance = Math.hypot(place.x + place.width / 2 - event.clientX, place.y + place.height / 2 - event.clientY);
     if (distance <= least) [nearest, least] = [marker, distance];
   }
   return nearest;
