@@ -8,7 +8,7 @@ import typer
 from superbench.errors import InputError
 
 if TYPE_CHECKING:
-    from superbench.datasets.catalogue import Entry
+    from superbench.datasets.catalogue import Definition
 
 data = typer.Typer(help="List, fetch and add data sets.", no_args_is_help=True, rich_markup_mode=None)
 
@@ -22,7 +22,7 @@ def list_sets() -> None:
     from superbench.datasets.cache import cache_folder
     from superbench.datasets.catalogue import catalogue
 
-    rows = [(entry.name, _state(entry), entry.title) for entry in catalogue().values()]
+    rows = [(definition.name, _state(definition), definition.title) for definition in catalogue().values()]
     print_columns(("Name", "State", "Title"), rows)
     typer.echo(f"\nCache: {cache_folder()} (SUPERBENCH_DATA moves it)")
 
@@ -31,12 +31,12 @@ def list_sets() -> None:
 def fetch(name: Name) -> None:
     """Download a data set, verify it and convert it. Repairs a damaged copy."""
     from superbench.datasets import cache
-    from superbench.datasets.catalogue import find_entry
+    from superbench.datasets.catalogue import find_definition
 
-    entry = find_entry(name)
-    if not entry.path:
-        cache.fetch(entry)
-    _describe(entry)
+    definition = find_definition(name)
+    if not definition.path:
+        cache.fetch(definition)
+    _describe(definition)
 
 
 @data.command()
@@ -46,32 +46,39 @@ def add(
 ) -> None:
     """Verify and convert a copy that you already have."""
     from superbench.datasets import cache
-    from superbench.datasets.catalogue import find_entry
+    from superbench.datasets.catalogue import find_definition
 
-    entry = find_entry(name)
-    if entry.path:
-        raise InputError(f"{name} is read in place, from {entry.path}; there is nothing to add")
-    cache.add(entry, path)
-    _describe(entry)
+    definition = find_definition(name)
+    if definition.path:
+        raise InputError(f"{name} is read in place, from {definition.path}; there is nothing to add")
+    cache.add(definition, path)
+    _describe(definition)
 
 
-def _state(entry: Entry) -> str:
+def _state(definition: Definition) -> str:
     from superbench.datasets import open_dataset
     from superbench.datasets.cache import cached
 
-    if not (Path(entry.path).is_dir() if entry.path else cached(entry).exists()):
-        return "folder missing" if entry.path else "not fetched"
+    if not (Path(definition.path).is_dir() if definition.path else cached(definition).exists()):
+        return "folder missing" if definition.path else "not fetched"
     try:
-        ids = open_dataset(entry.name, fetch=False).ids("all") if entry.path else cached(entry).records
+        ids = (
+            open_dataset(definition.name, fetch=False).ids("all")
+            if definition.path
+            else cached(definition).records
+        )
     except InputError:
         return "unreadable"
-    return f"ready, {len(ids)} {'maps' if entry.ucms else 'images'}"
+    return f"ready, {len(ids)} {'maps' if definition.ucms else 'images'}"
 
 
-def _describe(entry: Entry) -> None:
+def _describe(definition: Definition) -> None:
     from superbench.citations import citation
 
-    typer.echo(f"{entry.name}: {_state(entry)}")
-    for heading, text in (("Terms", entry.terms), ("Cite", entry.citation or citation(entry.name))):
+    typer.echo(f"{definition.name}: {_state(definition)}")
+    for heading, text in (
+        ("Terms", definition.terms),
+        ("Cite", definition.citation or citation(definition.name)),
+    ):
         if text:
             typer.echo(f"{heading}: {text}")

@@ -29,22 +29,20 @@ def unpack(archive: Path, layout: Layout, scratch: Path) -> list[tuple[str, Path
                 shutil.copyfileobj(content, file)
             unpacked.append((name, target))
     except (tarfile.TarError, zipfile.BadZipFile, zlib.error, LZMAError, EOFError) as error:
-        raise InputError(f"it is not a whole tar or zip archive ({error})") from error
+        raise InputError(
+            "it is not a whole tar or zip archive; it may be cut short, or a web page"
+        ) from error
     return unpacked
 
 
 def _regular_members(archive: Path) -> Iterator[tuple[str, int, IO[bytes]]]:
-    with archive.open("rb") as file:
-        start = file.read(256)
-    if start.lstrip().lower().startswith((b"<!doctype", b"<html", b"<?xml")):
-        raise InputError("it is a web page, not an archive")
-    if start.startswith(b"PK\x03\x04"):
-        with zipfile.ZipFile(archive) as bundle:
-            for info in bundle.infolist():
-                with bundle.open(info) as zipped:
-                    yield info.filename, info.file_size, zipped
-    else:
+    if tarfile.is_tarfile(archive):
         with tarfile.open(archive, "r|*", bufsize=2**16) as tar:
             for member in tar:
                 if member.isfile() and (content := tar.extractfile(member)):
                     yield member.name, member.size, content
+    else:
+        with zipfile.ZipFile(archive) as bundle:
+            for info in bundle.infolist():
+                with bundle.open(info) as zipped:
+                    yield info.filename, info.file_size, zipped

@@ -5,12 +5,12 @@ import shutil
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import NotRequired, TypedDict
 
 import numpy as np
 
 from superbench.datasets.base import file_digest, files_digest
-from superbench.datasets.catalogue import Entry
+from superbench.datasets.catalogue import Definition
 from superbench.datasets.layout import Item
 from superbench.errors import InputError
 from superbench.files.images import image_shape
@@ -21,24 +21,37 @@ FORMAT = 1
 INDEX = "index.json"
 
 
-def convert(entry: Entry, items: Iterable[tuple[str, Item]], folder: Path) -> None:
+class Record(TypedDict):
+    """What the index holds on one image. `count` maps are in the file `maps`."""
+
+    split: str
+    digest: str
+    shape: tuple[int, int]
+    image: NotRequired[str]
+    count: int
+    maps: str
+
+
+class _Index(TypedDict):
+    images: dict[str, Record]
+    files: dict[str, str]  # Checksums.
+
+
+def convert(definition: Definition, items: Iterable[tuple[str, Item]], folder: Path) -> None:
     """Write a verified copy's files into a new folder."""
     folder.mkdir()
     records = {}
     for number, (image_id, item) in enumerate(items):
-        record: dict[str, Any] = {"split": item.split, "digest": files_digest([item.main, *item.truths])}
-        if entry.ucms:
+        if definition.ucms:
             maps = [_read_ucm(item.main)]
-            record["shape"] = maps[0].shape
+            shape = maps[0].shape
         else:
-            maps = [truth for path in item.truths for truth in read_label_maps(path)]
-            record |= {"shape": image_shape(item.main), "image": f"{number}{item.main.suffix}"}
-            shutil.copyfile(item.main, folder / record["image"])
-        if any(one.shape != record["shape"] for one in maps):
-            raise InputError(
-                f"an annotation of {image_id} does not have the image's shape, {record['shape']}"
-            )
-        record |= {"count": len(maps), "maps": f"{number}.npz"}
+            shape = image_shape(item.main)
+            maps = [truth for path in item.truths for truth in read_label_maps(path, shape)]
+        digest = files_digest([item.main, *item.truths])
+        record = Record(split=item.split, digest=digest, shape=shape, count=len(maps), maps=f"{number}.npz")
+        if not definition.ucms:
+            record["image"] = shutil.copyfile(item.main, folder / f"{number}{item.main.suffix}").name
         _save_runs(folder / record["maps"], np.array(maps).ravel())
         records[image_id] = record
     checksums = {path.name: file_digest(path) for path in sorted(folder.iterdir())}
@@ -68,13 +81,13 @@ class Converted:
         self.folder = folder
 
     @cached_property
-    def _index(self) -> dict[str, Any]:
+    def _index(self) -> _Index:
         with reading(self.folder / INDEX):
             return json.loads((self.folder / INDEX).read_bytes())
 
     @property
-    def records(self) -> Mapping[str, dict[str, Any]]:
-        """By image id: split, digest, shape, the count of maps, and file names."""
+    def records(self) -> Mapping[str, Record]:
+        """By image id."""
         return self._index["images"]
 
     def exists(self) -> bool:

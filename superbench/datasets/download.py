@@ -1,27 +1,24 @@
 """Downloads one archive, with a progress bar and retries."""
 
-import time
 from pathlib import Path
 
 import pooch
 import requests
 from rich.console import Console
-from rich.markup import escape
 from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColumn, TransferSpeedColumn
 
 from superbench.errors import InputError
 
-RETRY_WAITS = (1.0, 3.0)  # Seconds.
-_PASSING_CLIENT_ERRORS = (408, 429)
+_RETRIES = 2
 
 
 class _Bar:
     """A rich progress bar behind the interface that pooch drives."""
 
-    def __init__(self, progress: Progress, title: str) -> None:
+    def __init__(self, progress: Progress) -> None:
         self.total = 0
         self._progress = progress
-        self._task = progress.add_task(escape(title), total=None)
+        self._task = progress.add_task("", total=None)
 
     def update(self, count: int) -> None:
         self._progress.update(self._task, advance=count, total=self.total or None)
@@ -34,42 +31,32 @@ class _Bar:
 
 
 def download(url: str, target: Path) -> None:
-    """Save what the address serves, unverified. Failures that may pass are retried."""
-    waits = list(RETRY_WAITS)
-    while True:
-        try:
-            return _download_once(url, target)
-        except requests.RequestException as error:
-            cause, may_pass = _diagnose(error)
-            if not (may_pass and waits):
-                raise InputError(cause) from error
-        time.sleep(waits.pop(0))
-
-
-def _download_once(url: str, target: Path) -> None:
-    columns = (
-        "{task.description}",
-        BarColumn(),
-        DownloadColumn(),
-        TransferSpeedColumn(),
-        TimeRemainingColumn(),
-    )
+    """Save what the address serves, unverified."""
+    target.unlink(missing_ok=True)
+    pooch.get_logger().setLevel("WARNING")
+    names = {"registry": {target.name: None}, "urls": {target.name: url}}
+    fetcher = pooch.Pooch(target.parent, "", retry_if_failed=_RETRIES, **names)
+    columns = (BarColumn(), DownloadColumn(), TransferSpeedColumn(), TimeRemainingColumn())
     console = Console(stderr=True)
-    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
-        downloader = pooch.HTTPDownloader(progressbar=_Bar(progress, "Downloading"), chunk_size=2**16)
-        downloader(url, str(target), None)
+    with Progress(
+        "Downloading", *columns, console=console, transient=True, disable=not console.is_terminal
+    ) as progress:
+        try:
+            fetcher.fetch(target.name, downloader=pooch.HTTPDownloader(_Bar(progress), chunk_size=2**16))
+        except (requests.RequestException, ValueError) as error:
+            raise InputError(_cause(error)) from error
 
 
-def _diagnose(error: requests.RequestException) -> tuple[str, bool]:
-    """The cause in a few words, and whether another try may succeed."""
-    if isinstance(error, requests.HTTPError) and error.response is not None:
-        status = error.response.status_code
-        return f"HTTP {status} {error.response.reason}", status >= 500 or status in _PASSING_CLIENT_ERRORS
-    if isinstance(error, requests.exceptions.ChunkedEncodingError):
-        return "the download was cut off", True
-    if isinstance(error, requests.Timeout):
-        return "the server did not answer in time", True
-    root: BaseException = error
-    while root.__context__:
-        root = root.__context__
-    return f"no connection ({root})", True
+def _cause(error: BaseException) -> str:
+    match error:
+        case requests.HTTPError(response=requests.Response() as response):
+            return f"HTTP {response.status_code} {response.reason}"
+        case requests.exceptions.ChunkedEncodingError():
+            return "the download was cut off"
+        case requests.Timeout():
+            return "the server did not answer in time"
+        case ValueError():
+            return f"the server's answer is malformed ({error})"
+    while error.__context__:
+        error = error.__context__
+    return f"no connection ({error})"

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from superbench.datasets.base import Dataset, files_digest, with_value_range
-from superbench.datasets.catalogue import Entry
+from superbench.datasets.catalogue import Definition
 from superbench.datasets.discovery import discover
 from superbench.datasets.layout import Layout, group_by_image
 from superbench.errors import InputError
@@ -16,19 +16,19 @@ from superbench.files.reading import reading
 
 
 class FolderSet(Dataset):
-    """The images of a folder, found by the entry's patterns or else by the usual layouts."""
+    """The images of a folder, found by the definition's patterns or else by the usual layouts."""
 
-    def __init__(self, entry: Entry, source: str) -> None:
-        self._folder = Path(entry.path)
-        self._value_range = entry.value_range
+    def __init__(self, definition: Definition, source: str) -> None:
+        self._folder = Path(definition.path)
+        self._value_range = definition.value_range
         with reading(self._folder):
             files = visible_files(self._folder)
-            if entry.images:
+            if definition.images:
                 named = ((path.relative_to(self._folder).as_posix(), path) for path in files)
-                self._items = group_by_image(Layout(entry.patterns).select(named))
+                self._items = group_by_image(Layout(definition.patterns).select(named))
             else:
                 self._items = discover(self._folder, files)
-        super().__init__(entry.name, source, {key: item.split for key, item in self._items.items()})
+        super().__init__(definition.name, source, {key: item.split for key, item in self._items.items()})
 
     def shape(self, image_id: str) -> tuple[int, int]:
         return image_shape(self._items[image_id].main)
@@ -41,7 +41,8 @@ class FolderSet(Dataset):
         return read_image(self._items[image_id].main, self._value_range)
 
     def truths(self, image_id: str) -> list[np.ndarray]:
-        return [truth for path in self._items[image_id].truths for truth in read_label_maps(path)]
+        shape = self.shape(image_id)
+        return [truth for path in self._items[image_id].truths for truth in read_label_maps(path, shape)]
 
     def digest(self, image_id: str) -> str:
         item = self._items[image_id]

@@ -33,7 +33,7 @@ class Match:
 
 
 class Layout:
-    """The patterns of one entry. They may start at any depth, as archives differ in their top folders."""
+    """One set's patterns. They may start at any depth, as archives differ in their top folders."""
 
     def __init__(self, patterns: Mapping[str, str]) -> None:
         # Annotations come first, so that `{id}_mask.png` wins over `{id}.png`.

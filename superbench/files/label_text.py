@@ -1,6 +1,7 @@
 """Parses a grid of labels from text, as programs and spreadsheets save it."""
 
 import re
+from collections.abc import Collection
 from typing import NoReturn
 
 import numpy as np
@@ -18,7 +19,7 @@ _NARROWEST_NUMBERED = 16  # In fewer columns, real labels may count up by chance
 Rows = dict[int, str]  # By line number.
 
 
-def parse_label_text(text: str) -> np.ndarray:
+def parse_label_text(text: str, shape: tuple[int, int] | None = None) -> np.ndarray:
     """The grid as float64, without empty rows and outer columns, comments, headings and row names."""
     lines = enumerate(text.splitlines(), 1)
     rows = {number: line for number, line in lines if line.strip(_PADDING) and not line.startswith(_REMARKS)}
@@ -35,7 +36,7 @@ def parse_label_text(text: str) -> np.ndarray:
         _refuse_first_fault(rows, separator)
     if (grid != np.rint(grid)).any() or np.isinf(grid).any():
         _refuse_first_fault(rows, separator)
-    return grid[1:] if _starts_with_column_numbers(grid) else grid
+    return _without_numbering(grid, shape)
 
 
 def _plain(line: str, separator: str | None) -> str:
@@ -52,12 +53,23 @@ def _without_empty_columns(rows: Rows, separator: str | None) -> Rows:
     return {number: line.split(separator, margin)[-1].rstrip(edge) for number, line in rows.items()}
 
 
-def _starts_with_column_numbers(grid: np.ndarray) -> bool:
-    """Whether the first row is pandas's header 0, 1, 2, ...: it counts, while the next one mostly repeats."""
-    height, width = grid.shape
-    if height < 2 or width < _NARROWEST_NUMBERED or (grid[0] != np.arange(width)).any():
-        return False
-    return bool(np.count_nonzero(np.diff(grid[1])) < width / 2)
+def _without_numbering(grid: np.ndarray, shape: tuple[int, int] | None) -> np.ndarray:
+    """Drop column and row numbers, as pandas writes them. Only the image's shape tells them from labels."""
+    if shape is None:
+        for name, lines in (("row", grid), ("column", grid.T)):
+            if lines.shape[1] >= _NARROWEST_NUMBERED and _counts(lines[0]) and 0 in np.diff(lines[1:2]):
+                raise InputError(
+                    f"its first {name} counts up, so it may be a numbering; give the image's shape"
+                )
+        return grid
+    height, width = shape
+    if len(grid) == height + 1 and _counts(grid[0, -width:]):
+        grid = grid[1:]
+    return grid[:, 1:] if grid.shape[1] == width + 1 and _counts(grid[:, 0]) else grid
+
+
+def _counts(values: Collection[float | None]) -> bool:
+    return any(list(values) == list(range(start, start + len(values))) for start in (0, 1))
 
 
 def _cells(line: str, separator: str | None) -> list[str]:
@@ -76,16 +88,12 @@ def _without_headings(rows: Rows, separator: str | None) -> Rows:
     for number, line in rows.items():
         cells = _cells(line, separator)
         below = {later: row for later, row in rows.items() if later > number}
-        if below and len(cells) > 1 and not cells[0] and _counts_rows(below, separator):
+        first_cells = (_number(row.split(separator, 1)[0]) for row in below.values())
+        if below and len(cells) > 1 and not cells[0] and _counts(list(first_cells)):
             return {later: row.split(separator, 1)[-1] for later, row in below.items()}
         if any(_number(cell) is not None for cell in cells):
             return {number: line} | below
     raise InputError(f"holds no numbers; line {min(rows)} starts with {rows[min(rows)][:30]!r}")
-
-
-def _counts_rows(rows: Rows, separator: str | None) -> bool:
-    first_cells = [_number(line.split(separator, 1)[0]) for line in rows.values()]
-    return any(first_cells == list(range(start, start + len(rows))) for start in (0, 1))
 
 
 def _refuse_thousands(rows: Rows, separator: str | None) -> None:

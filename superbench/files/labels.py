@@ -1,9 +1,10 @@
 """Reads and writes label maps."""
 
-import math
 from pathlib import Path
 
 import numpy as np
+import webencodings
+from numpy.typing import ArrayLike, NDArray
 
 from superbench.errors import InputError
 from superbench.files.atomic import writing
@@ -21,32 +22,57 @@ _MAX_TEXT_BYTES = 2**30
 _MAT_NAMES = ("groundtruth", "segs", "labels", "label", "segmentation", "segments")
 
 
-def read_label_maps(path: str | Path) -> list[np.ndarray]:
-    """Every map in a file, as 2-D integer arrays. Only a MAT file with a cell array holds several."""
-    path = Path(path)
+type Labels = NDArray[np.signedinteger]
+
+
+def as_labels(labels: ArrayLike, name: str = "a label map") -> Labels:
+    """A label map as C-ordered (H, W) int32, or int64 where its values need that. `name` starts errors."""
+    array = np.asarray(labels)
+    if array.ndim == 3 and 1 in (array.shape[0], array.shape[2]):
+        array = array[..., 0] if array.shape[2] == 1 else array[0]
+    if array.ndim != 2 or array.size == 0:
+        raise InputError(
+            f"{name} must be a 2-D (H, W) array with at least one pixel, not of shape {array.shape}"
+        )
+    if array.dtype.kind not in "biuf":
+        raise InputError(f"{name} must hold integers, not {array.dtype}")
+    check_size(*array.shape)
+    largest = 0 if np.can_cast(array.dtype, np.int32) else max(float(array.max()), -float(array.min()))
+    if array.dtype.kind == "f" and not (largest < 2**53 and (array == np.rint(array)).all()):
+        raise InputError(f"{name} must hold integers, or whole numbers below 2^53 with no NaN")
+    return np.ascontiguousarray(array, np.int32 if largest < 2**31 else np.int64)
+
+
+def read_label_maps(path: str | Path, shape: tuple[int, int] | None = None) -> list[Labels]:
+    """Every map in a file. Only a MAT file with a cell array holds several. Each must have `shape`."""
     with reading(path):
-        return [_as_labels(array) for array in _read_arrays(path)]
+        maps = [as_labels(array) for array in _read_arrays(Path(path), shape)]
+        if shape and (wrong := {labels.shape for labels in maps} - {shape}):
+            (rows, columns), (height, width) = min(wrong), shape
+            hint = " (transposed?)" if (columns, rows) == shape else ""
+            raise InputError(f"is {columns} × {rows}, but its image is {width} × {height}{hint}")
+        return maps
 
 
-def read_labels(path: str | Path) -> np.ndarray:
-    """The one label map in a file, as a 2-D integer array."""
-    maps = read_label_maps(path)
+def read_labels(path: str | Path, shape: tuple[int, int] | None = None) -> Labels:
+    """The one label map in a file, as a 2-D integer array.
+
+    `shape` is the image's height and width, which the map must have. It also tells a text file's row and
+    column numbers from its labels.
+    """
+    maps = read_label_maps(path, shape)
     if len(maps) != 1:
         raise InputError(f"{path}: holds {len(maps)} label maps, where one is needed")
     return maps[0]
 
 
-def misfit(path: Path, image_shape: tuple[int, int], *, single: bool = False) -> str | None:
+def misfit(path: Path, shape: tuple[int, int], *, single: bool = False) -> str | None:
     """Why the file cannot be the label maps (or the `single` one) of an image of that shape, if it cannot."""
     try:
-        maps = [read_labels(path)] if single else read_label_maps(path)
+        (read_labels if single else read_label_maps)(path, shape)
     except InputError as error:
         return str(error)
-    if not (wrong := {labels.shape for labels in maps} - {image_shape}):
-        return None
-    (rows, columns), (height, width) = min(wrong), image_shape
-    hint = " (transposed?)" if (columns, rows) == image_shape else ""
-    return f"{path}: is {columns} × {rows}, but its image is {width} × {height}{hint}"
+    return None
 
 
 def write_labels(path: str | Path, labels: np.ndarray) -> None:
@@ -54,7 +80,7 @@ def write_labels(path: str | Path, labels: np.ndarray) -> None:
 
     A PNG is 16-bit grey. With labels above 65535 it is RGB, and a label is 65536·R + 256·G + B.
     """
-    labels = _as_labels(np.asarray(labels))
+    labels = as_labels(labels)
     suffix = Path(path).suffix.lower()
     if suffix == ".png":
         write_png(path, _png_pixels(labels))
@@ -85,7 +111,7 @@ def _png_pixels(labels: np.ndarray) -> np.ndarray:
     return np.stack([(labels >> shift).astype(np.uint8) for shift in (16, 8, 0)], axis=2)
 
 
-def _read_arrays(path: Path) -> list[np.ndarray]:
+def _read_arrays(path: Path, shape: tuple[int, int] | None) -> list[np.ndarray]:
     suffix = path.suffix.lower()
     if suffix in _RASTER_SUFFIXES:
         with open_raster(path) as raster:
@@ -93,21 +119,15 @@ def _read_arrays(path: Path) -> list[np.ndarray]:
                 raise InputError("holds a JPEG image, but a label map must be in a lossless format")
             return [_colours_as_numbers(raster.upright(colours=False))]
     if suffix in _TEXT_SUFFIXES:
-        return [parse_label_text(_read_text(path))]
+        if path.stat().st_size > _MAX_TEXT_BYTES:
+            raise InputError("is above the limit of 1 GiB for text; save it as TIFF or NPY")
+        return [parse_label_text(webencodings.decode(path.read_bytes(), "utf-8")[0], shape)]
     if suffix == ".npy":
-        return [np.lib.format.open_memmap(path, mode="r")]
+        mapped = np.lib.format.open_memmap(path, mode="r")  # Mapped, so that its size is checked first.
+        return [np.array(as_labels(mapped))]
     if suffix == ".mat":
         return _read_mat(path)
     raise InputError(f"a label map must be in a lossless format: {', '.join(LABEL_SUFFIXES)}")
-
-
-def _read_text(path: Path) -> str:
-    from charset_normalizer import from_path
-
-    if path.stat().st_size > _MAX_TEXT_BYTES:
-        raise InputError("is above the limit of 1 GiB for text; save it as TIFF or NPY")
-    # No threshold, as a grid of digits looks like noise beside prose.
-    return str(from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=math.inf).best() or "")
 
 
 def _colours_as_numbers(pixels: np.ndarray) -> np.ndarray:
@@ -146,18 +166,3 @@ def _maps_within(value: object) -> list[np.ndarray]:
     if value.dtype == object:
         return [matrix for cell in value.flat for matrix in _maps_within(cell)]
     return [value] if value.ndim == 2 and value.dtype.kind in "biuf" else []
-
-
-def _as_labels(array: np.ndarray) -> np.ndarray:
-    """A C-ordered int32 copy, or int64 where the values need it."""
-    if array.ndim == 3 and 1 in (array.shape[0], array.shape[2]):
-        array = array[..., 0] if array.shape[2] == 1 else array[0]
-    if array.ndim != 2 or array.size == 0 or array.dtype.kind not in "biuf":
-        raise InputError(
-            f"a label map must be a 2-D array of numbers, not {array.dtype} of shape {array.shape}"
-        )
-    check_size(*array.shape)
-    largest = max(float(array.max()), -float(array.min()))
-    if array.dtype.kind == "f" and not (largest < 2**53 and (array == np.rint(array)).all()):
-        raise InputError("labels must be whole numbers below 2^53, with no NaN")
-    return np.array(array, np.int32 if largest < 2**31 else np.int64, order="C")

@@ -1,17 +1,67 @@
-"""Matches files to image ids by name."""
+"""Finds users' label maps: a sub-folder per K, and in it a file per image, matched by name."""
 
 import re
 from collections import defaultdict
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Mapping, Sequence
 from pathlib import Path
+from statistics import fmean
+
+import numpy as np
 
 from superbench.errors import InputError
-from superbench.files.labels import LABEL_SUFFIXES
+from superbench.files.labels import LABEL_SUFFIXES, misfit, read_labels
 from superbench.files.listing import bullets, visible_files
 
 # How the names of the files that `superbench segment` writes end, before the suffix.
 LABELS_ENDING = "_superpixel-labels"
 OVERLAY_ENDINGS = ("_superpixel-boundaries", "_superpixel-means")
+_K_FOLDER = re.compile(
+    r"(?:(?:k|n|nc|sp|superpixels?)[\s_=-]*)?0*([1-9]\d*)(?:[\s_-]*(?:sp|superpixels?))?", re.IGNORECASE
+)
+
+
+def find_label_maps(
+    folder: Path, shapes: Mapping[str, tuple[int, int]], all_ids: Sequence[str], ks: Sequence[int] | None
+) -> dict[int, dict[str, Path]]:
+    """The files by K and image. Every one is read first, and all faults are listed together.
+
+    `shapes` has the images that need a map, and `all_ids` every image of their data set.
+    """
+    faults: list[str] = []
+    files: dict[int, dict[str, Path]] = {}
+    for k, own_folder in _folders_by_k(folder, ks).items():
+        matched, unmatched = _match(own_folder, list(shapes), all_ids)
+        faults += [f"{own_folder}: {fault}" for fault in unmatched]
+        faults += filter(None, (misfit(file, shapes[key], single=True) for key, file in matched.items()))
+        if not faults:
+            counts = (np.unique(read_labels(file, shapes[key])).size for key, file in matched.items())
+            files[k or round(fmean(counts))] = matched
+    if faults:
+        raise InputError(f"these label maps cannot be scored:{bullets(faults)}")
+    return files
+
+
+def k_of(folder: Path) -> int | None:
+    """The count that a folder is named by, as in `400` or `k400`."""
+    match = _K_FOLDER.fullmatch(folder.name)
+    return int(match[1]) if match else None
+
+
+def _folders_by_k(folder: Path, wanted: Sequence[int] | None) -> Mapping[int | None, Path]:
+    """The sub-folders named by a count, or else the folder itself, whose K may be unknown."""
+    if not folder.is_dir():
+        raise InputError(f"{folder}: no such folder")
+    found: dict[int | None, Path] = {}
+    for child in sorted(folder.iterdir()):
+        if child.is_dir() and (count := k_of(child)) and found.setdefault(count, child) != child:
+            raise InputError(f"{found[count]} and {child} are both for K = {count}")
+    if not found:
+        if wanted and len(wanted) > 1:
+            raise InputError(f"several values of K need a sub-folder each, such as {folder / str(wanted[0])}")
+        return {wanted[0] if wanted else k_of(folder.resolve()): folder}
+    if missing := [count for count in wanted or () if count not in found]:
+        raise InputError(f"{folder} has no sub-folder for K = {missing[0]}")
+    return {count: found[count] for count in wanted or found}
 
 
 def find_id(stem: str, ids: Container[str]) -> tuple[str, int] | None:
@@ -31,9 +81,13 @@ def match_label_files(folder: str | Path, ids: Iterable[str], others: Iterable[s
     that holds it later (`slic-100007.png`). Letter case counts only where it tells two ids apart.
     `others` are further ids of the data set: the file of `cell_2` must not pass for that of `cell`.
     """
-    folder, ids = Path(folder), list(ids)
-    if not folder.is_dir():
-        raise InputError(f"{folder}: no such folder")
+    matched, faults = _match(Path(folder), list(ids), others)
+    if faults:
+        raise InputError(f"{folder} must hold one label map per image, named by its id:{bullets(faults)}")
+    return matched
+
+
+def _match(folder: Path, ids: list[str], others: Iterable[str]) -> tuple[dict[str, Path], list[str]]:
     known = {*ids, *others}
     fold = str.casefold if len(set(map(str.casefold, known))) == len(known) else str
     by_name = {fold(image_id): image_id for image_id in known}
@@ -51,6 +105,4 @@ def match_label_files(folder: str | Path, ids: Iterable[str], others: Iterable[s
     ]
     if missing := [image_id for image_id in ids if image_id not in best]:
         faults.insert(0, f"missing for {len(missing)} of {len(ids)} images: {', '.join(missing)}")
-    if faults:
-        raise InputError(f"{folder} must hold one label map per image, named by its id:{bullets(faults)}")
-    return {image_id: best[image_id][0] for image_id in ids}
+    return {image_id: paths[0] for image_id, paths in best.items()}, faults

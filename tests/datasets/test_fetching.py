@@ -7,13 +7,14 @@ import threading
 import time
 import zipfile
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from imagecodecs import png_encode
 
-from superbench.datasets import cache, download, open_dataset
-from superbench.datasets.catalogue import find_entry
+from superbench.datasets import cache, open_dataset
+from superbench.datasets.catalogue import find_definition
 from superbench.errors import InputError
 
 IMAGE = np.random.default_rng(0).integers(0, 256, (2, 3, 3), np.uint8)
@@ -64,7 +65,8 @@ class Handler(BaseHTTPRequestHandler):
         body = BODIES.get(self.path, ARCHIVE)
         time.sleep(1.5 * (self.path == "/slow"))
         self.send_response(200)
-        self.send_header("Content-Length", str(len(body)))
+        for _ in range(1 + (self.path == "/repeated")):
+            self.send_header("Content-Length", str(len(body)))
         self.end_headers()
         self.wfile.write(body[:100] if self.path == "/cut" else body)
 
@@ -75,7 +77,7 @@ class Handler(BaseHTTPRequestHandler):
 @pytest.fixture
 def server(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.setattr(download, "RETRY_WAITS", (0, 0))
+    monkeypatch.setattr("pooch.core.time", SimpleNamespace(sleep=lambda _: None))
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as running:
         running.seen = []
         threading.Thread(target=running.serve_forever, args=(0.01,), daemon=True).start()
@@ -97,7 +99,7 @@ def register(tmp_path, monkeypatch, server):
         monkeypatch.setenv("SUPERBENCH_DATASETS", str(tmp_path / "sets.toml"))
         monkeypatch.setenv("SUPERBENCH_DATA", str(tmp_path / "cache"))
         monkeypatch.setenv("SUPERBENCH_OFFLINE", "0")
-        return find_entry("toy")
+        return find_definition("toy")
 
     return define
 
@@ -124,7 +126,7 @@ def _cache_content():
 def test_checksum_or_digest_admits_a_copy_and_it_is_fetched_once(register, server, monkeypatch, path, known):
     register(path, **known)
     source = open_dataset("toy").source
-    cache.fetch(find_entry("toy"))
+    cache.fetch(find_definition("toy"))
     monkeypatch.delenv("SUPERBENCH_DATASETS")
     _assert_good(open_dataset(source, fetch=False))
     assert server.seen == [path] and len(_cache_content()) == 1
@@ -136,7 +138,7 @@ def test_checksum_or_digest_admits_a_copy_and_it_is_fetched_once(register, serve
         ("/cut", "cut off", 3),
         ("/short", "not a whole tar", 1),
         ("/html", "web page", 1),
-        ("/gone", "HTTP 404", 1),
+        ("/gone", "HTTP 404", 3),
         ("/altered", "differs from the known copy", 1),
     ],
 )
@@ -147,7 +149,7 @@ def test_bad_download_names_address_and_way_out_and_leaves_nothing(register, ser
     assert len(server.seen) == tries and not _cache_content()
 
 
-@pytest.mark.parametrize("paths", [["/flaky"], ["/html", "/cut", "/altered", "/good"]])
+@pytest.mark.parametrize("paths", [["/flaky"], ["/html", "/cut", "/repeated", "/altered", "/good"]])
 def test_retries_and_mirrors(register, paths):
     register(*paths)
     _assert_good(open_dataset("toy"))
@@ -202,21 +204,21 @@ def test_add_takes_archives_and_folders_repeatedly_and_repairs(register, tmp_pat
         for name, content in (FILES | {"img/test/._007.png": b"x", "img/test/Thumbs.db": b"x"}).items():
             bundle.writestr(f"top/{name}", content)
         bundle.extractall(tmp_path / "unpacked")
-    entry = register("/gone")
-    cache.add(entry, tmp_path / copy)
-    cache.add(entry, tmp_path / copy)
-    (cache.cached(entry).folder / "0.npz").write_bytes(b"damaged")
+    definition = register("/gone")
+    cache.add(definition, tmp_path / copy)
+    cache.add(definition, tmp_path / copy)
+    (cache.cached(definition).folder / "0.npz").write_bytes(b"damaged")
     with pytest.raises(InputError, match="data fetch toy"):
         open_dataset("toy").truths("007")
-    cache.add(entry, tmp_path / copy)
+    cache.add(definition, tmp_path / copy)
     _assert_good(open_dataset("toy"))
 
 
 def test_adding_a_wrong_copy_keeps_the_good_one(register, tmp_path):
-    entry = register("/good")
-    cache.fetch(entry)
+    definition = register("/good")
+    cache.fetch(definition)
     for content, cause in ((BODIES["/altered"], "differs"), (_tar({"a": b""}), "no files laid out as img/")):
         (tmp_path / "a.tgz").write_bytes(content)
         with pytest.raises(InputError, match=cause):
-            cache.add(entry, tmp_path / "a.tgz")
+            cache.add(definition, tmp_path / "a.tgz")
     _assert_good(open_dataset("toy", fetch=False))

@@ -3,7 +3,7 @@ import pytest
 from PIL import Image
 
 from superbench.datasets import open_dataset
-from superbench.datasets.catalogue import find_entry
+from superbench.datasets.catalogue import find_definition
 from superbench.errors import InputError
 from superbench.files.labels import write_labels
 
@@ -115,8 +115,8 @@ def test_own_datasets_toml(tmp_path, monkeypatch):
 def test_own_mirror_comes_first_but_cannot_vouch_for_itself(tmp_path):
     url = "http://127.0.0.1/sbd.tgz"
     (tmp_path / "a.toml").write_text(f'[sbd]\nsources = [{{url = "{url}", sha256 = "{"0" * 64}"}}]')
-    mine, *ours = find_entry("sbd", tmp_path / "a.toml").sources
-    assert (mine.url, mine.sha256, tuple(ours)) == (url, "", find_entry("sbd").sources)
+    mine, *ours = find_definition("sbd", tmp_path / "a.toml").sources
+    assert (mine.url, mine.sha256, tuple(ours)) == (url, "", find_definition("sbd").sources)
 
 
 @pytest.mark.parametrize(
@@ -125,7 +125,7 @@ def test_own_mirror_comes_first_but_cannot_vouch_for_itself(tmp_path):
         ("[a\n", "line 1"),
         ('path = "x"', "must be a table"),
         ('["../a"]\npath = "x"', "must be a table"),
-        ('[a]\nfolder = "x"', "cannot have folder"),
+        ('[a]\nfolder = "x"', "unknown key .folder"),
         ('[a]\ntitle = "x"', "either path"),
         ('[a]\npath = "x"\nimages = "*.png"', "{id}"),
         ('[a]\npath = "x"\ntruths = "{id}.png"', "needs images"),
@@ -137,4 +137,4 @@ def test_own_mirror_comes_first_but_cannot_vouch_for_itself(tmp_path):
 def test_bad_datasets_toml(tmp_path, text, cause):
     (tmp_path / "a.toml").write_text(text)
     with pytest.raises(InputError, match=rf"a\.toml: .*{cause}"):
-        find_entry("a", tmp_path / "a.toml")
+        find_definition("a", tmp_path / "a.toml")

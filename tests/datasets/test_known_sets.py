@@ -4,7 +4,7 @@ import pytest
 import superbench
 from superbench.datasets import open_dataset
 from superbench.datasets.cache import cached
-from superbench.datasets.catalogue import find_entry
+from superbench.datasets.catalogue import find_definition
 from superbench.errors import InputError
 
 
@@ -33,7 +33,7 @@ def test_bsds500(bsds500):
 
 
 def test_ucms_cover_the_test_split_only(bsds500):
-    if not cached(find_entry("bsds500-ucm")).exists():
+    if not cached(find_definition("bsds500-ucm")).exists():
         pytest.skip("needs the UCMs: run `superbench data fetch bsds500-ucm`")
     bsds500.require_ucm(bsds500.ids("test"))
     ucm = bsds500.ucm("100007")

@@ -112,8 +112,17 @@ def test_csv_encodings(tmp_path, encoding, title):
 @pytest.mark.parametrize("header", [True, False])
 def test_csv_from_pandas(tmp_path, index, header):
     for labels in (np.arange(12).reshape(3, 4).repeat(5, axis=1), np.arange(60).reshape(3, 20) // 4):
-        pd.DataFrame(labels).to_csv(tmp_path / "a.csv", index=index and header, header=header)
-        np.testing.assert_array_equal(read_labels(tmp_path / "a.csv"), labels)
+        pd.DataFrame(labels).to_csv(tmp_path / "a.csv", index=index, header=header)
+        np.testing.assert_array_equal(read_labels(tmp_path / "a.csv", labels.shape), labels)
+
+
+def test_only_the_shape_tells_a_counting_first_row_from_a_header(tmp_path):
+    labels = np.vstack([np.arange(16), np.zeros((2, 16), int)])
+    write_labels(tmp_path / "a.csv", labels)
+    np.testing.assert_array_equal(read_labels(tmp_path / "a.csv", (3, 16)), labels)
+    np.testing.assert_array_equal(read_labels(tmp_path / "a.csv", (2, 16)), labels[1:])
+    with pytest.raises(InputError, match="first row counts up"):
+        read_labels(tmp_path / "a.csv")
 
 
 def test_a_label_per_pixel_is_not_taken_for_a_header(tmp_path):
