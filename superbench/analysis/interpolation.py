@@ -1,10 +1,10 @@
 """Linear interpolation along a sweep. Nothing here extrapolates."""
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 
-def weights_at(xs: np.ndarray, x: float) -> np.ndarray:
+def weights_at(xs: NDArray[np.float64], x: float) -> NDArray[np.float64]:
     """The share of each point in the value at `x`, for any number of curves along the last axis.
 
     The points may come in any order, and points at one position count equally. A curve that does not

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
-from superbench.analysis.blocks import Block, Row
-from superbench.analysis.scores import COLUMNS
+from superbench.analysis.blocks import Block
+from superbench.analysis.scores import Point
 from superbench.analysis.selection import Condition, names_variant
 
-_BR, _UE, _ASA = (COLUMNS.index(name) for name in ("BR", "UE", "ASA"))
+_PRINTED = ("UE", "ASA", "BR", "CO", "CD", "SRC", "seconds")
 _ONE_MINUS_ASA = "AVFS Table 3"
 _CAVEATS = {
     "AVFS Table 2": (
@@ -28,7 +28,7 @@ _CAVEATS = {
 
 @dataclass(frozen=True, eq=False)
 class Published:
-    """One printed row. `m` is "1" or "<1" where the paper tells that much, and `values` follows COLUMNS."""
+    """One printed row. `m` is "1" or "<1" where the paper tells that much."""
 
     source: str
     images: int
@@ -36,25 +36,23 @@ class Published:
     name: str
     method: str
     m: str
-    values: np.ndarray
+    values: dict[str, float]
 
     @property
     def table(self) -> str:
         """Such as T1. A protocol belongs to one paper, so this is unique within a table of ours."""
         return f"T{self.source.split()[-1]}"
 
-    def could_be(self, row: Row) -> bool:
-        method, params, _ = row.variant
+    def could_be(self, row: Point) -> bool:
+        method, params = row.contender.method, row.contender.params
         named = self.method == method.lower() or names_variant(self.method, method, params)
         return named and {"1": row.m == 1, "<1": row.m < 1, "": True}[self.m]
 
-    def difference(self, measured: np.ndarray) -> np.ndarray:
+    def difference(self, measured: dict[str, float]) -> dict[str, float]:
         """Measured minus published. Times are from other hardware, and get none."""
-        gaps = measured - self.values
         if self.source == _ONE_MINUS_ASA:
-            gaps[_UE] = 1 - measured[_ASA] - self.values[_UE]
-        gaps[COLUMNS.index("seconds")] = np.nan
-        return gaps
+            measured = measured | {"UE": 1 - measured["ASA"]}
+        return {name: measured[name] - value for name, value in self.values.items() if name != "seconds"}
 
 
 def published_for(condition: Condition) -> list[Published]:
@@ -69,7 +67,7 @@ def published_for(condition: Condition) -> list[Published]:
             name=record["name"],
             method=record["method"],
             m=record["m"],
-            values=np.array([float(record.get(column) or "nan") for column in COLUMNS]),
+            values={name: float(record[name]) for name in _PRINTED if record.get(name)},
         )
         for record in records
         if (record["dataset"], record["protocol"], "")
@@ -77,9 +75,9 @@ def published_for(condition: Condition) -> list[Published]:
     ]
 
 
-def place(block: Block, figures: list[Published]) -> dict[Published, int | None]:
+def place(block: Block, recalls: list[float], figures: list[Published]) -> dict[Published, int | None]:
     """The block's row for each figure at its K. None: not run, though others of that paper's table were."""
-    places = {figure: _nearest(block, figure) for figure in figures if figure.k == block.rows[0].k}
+    places = {figure: _nearest(block, recalls, figure) for figure in figures if figure.k == block.k}
     matched = {figure.source for figure, row in places.items() if row is not None}
     return {figure: row for figure, row in places.items() if figure.source in matched}
 
@@ -101,10 +99,10 @@ def caveats(shown: list[Published], images: int) -> list[str]:
     return notes
 
 
-def _nearest(block: Block, figure: Published) -> int | None:
+def _nearest(block: Block, recalls: list[float], figure: Published) -> int | None:
     def distance(index: int) -> tuple[float, float]:
-        gap = abs(block.estimate.values[index, _BR] - figure.values[_BR])
-        from_default = abs(math.log(block.rows[index].m))
+        gap = abs(recalls[index] - figure.values.get("BR", math.nan))
+        from_default = abs(math.log(block.points[index].m))
         return np.nan_to_num(gap, nan=math.inf), np.nan_to_num(from_default)
 
-    return min((i for i, row in enumerate(block.rows) if figure.could_be(row)), key=distance, default=None)
+    return min((i for i, row in enumerate(block.points) if figure.could_be(row)), key=distance, default=None)

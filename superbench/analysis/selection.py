@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from superbench.errors import InputError
-from superbench.metrics import PROTOCOLS
+from superbench.metrics import METRICS, PROTOCOLS, Metric
 
 Run = dict[str, Any]
 
@@ -70,6 +71,11 @@ def file_stem(*parts: object) -> str:
     return "-".join(re.sub(r"[^\w.]+", "_", str(part)).strip("._") for part in parts if part != "")
 
 
+def metrics_of(frame: pd.DataFrame) -> dict[str, Metric]:
+    """The metrics that the rows have a column for, users' own included."""
+    return {name: metric for name, metric in frame.attrs.get("metrics", METRICS).items() if name in frame}
+
+
 def conditions(frame: pd.DataFrame) -> Iterator[tuple[Condition, pd.DataFrame]]:
     """The rows of each condition, the undegraded first."""
     for key, rows in frame.groupby(list(Condition._fields)):
@@ -120,7 +126,7 @@ def with_run_notes(frame: pd.DataFrame, runs: list[Run]) -> pd.DataFrame:
                 "Repeat the run to finish it."
             )
     noted = frame.copy(deep=False)
-    noted.attrs = {"notes": notes}
+    noted.attrs["notes"] = notes
     return noted
 
 
@@ -128,7 +134,7 @@ def _images(frame: pd.DataFrame) -> dict[str, set[str]]:
     return {str(name): set(images.unique()) for name, images in frame.groupby("dataset")["image"]}
 
 
-def _equal_to_any(values: pd.Series, wanted: Sequence[Any], option: str) -> np.ndarray:
+def _equal_to_any(values: pd.Series, wanted: Sequence[object], option: str) -> NDArray[np.bool_]:
     present = list(values.dropna().unique())
     for value in wanted:
         if value not in present:
@@ -136,7 +142,7 @@ def _equal_to_any(values: pd.Series, wanted: Sequence[Any], option: str) -> np.n
     return values.isin(wanted).to_numpy()
 
 
-def _of_methods(frame: pd.DataFrame, wanted: Sequence[str]) -> np.ndarray:
+def _of_methods(frame: pd.DataFrame, wanted: Sequence[str]) -> NDArray[np.bool_]:
     keep = np.zeros(len(frame), bool)
     variants: dict[Any, Any] = frame.groupby(["method", "params"]).indices
     for text in wanted:
@@ -147,7 +153,7 @@ def _of_methods(frame: pd.DataFrame, wanted: Sequence[str]) -> np.ndarray:
     return keep
 
 
-def _no_match(option: str, value: object, present: list[Any]) -> InputError:
+def _no_match(option: str, value: object, present: Sequence[object]) -> InputError:
     return InputError(f"no row has --{option} {value}; the results have: {', '.join(map(str, present))}")
 
 

@@ -32,15 +32,15 @@ def check(
 ) -> None:
     """Compare results with a baseline. Exit status: 0 holds, 1 regressed, 2 could not compare."""
     from superbench.analysis.gate import compare, overall, parse_tolerances
+    from superbench.analysis.selection import metrics_of
     from superbench.store.reading import locate
 
-    tolerances = parse_tolerances(tolerance or [])
     if filters.common_images:
         raise InputError("check takes no --common-images: it would hide missing and failed rows")
     if any(locate(source).samefile(locate(baseline)) for source in sources):
         raise InputError(f"{baseline} is both the results and the baseline, so nothing could fail")
     results, expected = load(sources, filters)[0], load([baseline], filters)[0]
-    verdicts = compare(results, expected, tolerances)
+    verdicts = compare(results, expected, parse_tolerances(tolerance or [], metrics_of(expected)))
     for line in (*results.attrs["notes"], *_findings(verdicts), _summary(verdicts)):
         typer.echo(line)
     raise typer.Exit(overall(verdicts))

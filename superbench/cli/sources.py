@@ -1,15 +1,12 @@
 """What the commands that read results share: their sources, their filters and where they write."""
 
-import inspect
-from annotationlib import Format
-from collections.abc import Callable
-from functools import wraps
 from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from superbench.cli.options import with_options
 from superbench.errors import InputError
 
 if TYPE_CHECKING:
@@ -17,35 +14,33 @@ if TYPE_CHECKING:
 
     from superbench.analysis.selection import Filters, Run
 
+Texts = list[str] | None
 Sources = Annotated[
     list[str],
     typer.Argument(
         metavar="RESULTS...", help="Results folders, saved baselines or names of published results."
     ),
 ]
-Command = Callable[..., None]
 
 
-def _repeatable(name: str, metavar: str, text: str) -> Any:
-    return typer.Option(name, metavar=metavar, help=text)
-
-
-def _read_filters(
+def read_filters(
     *,
-    dataset: Annotated[list[str] | None, _repeatable("--dataset", "NAME", "Only this data set.")] = None,
-    split: Annotated[list[str] | None, _repeatable("--split", "NAME", "Only images of this split.")] = None,
-    protocol: Annotated[list[str] | None, _repeatable("--protocol", "NAME", "Only this protocol.")] = None,
+    dataset: Annotated[Texts, typer.Option(metavar="NAME", help="Only this data set.")] = None,
+    split: Annotated[Texts, typer.Option(metavar="NAME", help="Only images of this split.")] = None,
+    protocol: Annotated[Texts, typer.Option(metavar="NAME", help="Only this protocol.")] = None,
     degradation: Annotated[
-        list[str] | None, _repeatable("--degradation", "NAME", "Only none, gaussian, salt-pepper or blur.")
+        Texts,
+        typer.Option(metavar="NAME", help="Only none, gaussian, salt-pepper or blur."),
     ] = None,
     method: Annotated[
-        list[str] | None,
-        _repeatable(
-            "--method", "NAME", "Only this method: avfs (all variants), avfs:edges=ucm, or avfs: (defaults)."
+        Texts,
+        typer.Option(
+            metavar="NAME",
+            help="Only this method: avfs (all variants), avfs:edges=ucm, or avfs: (defaults).",
         ),
     ] = None,
-    k: Annotated[list[str] | None, _repeatable("--k", "LIST", "Only these K, such as 400,1200.")] = None,
-    m: Annotated[list[str] | None, _repeatable("--m", "LIST", "Only these M, and methods without M.")] = None,
+    k: Annotated[Texts, typer.Option(metavar="LIST", help="Only these K, such as 400,1200.")] = None,
+    m: Annotated[Texts, typer.Option(metavar="LIST", help="Only these M, and methods without M.")] = None,
     common_images: Annotated[
         bool, typer.Option("--common-images", help="Only the images that every method and setting has.")
     ] = False,
@@ -75,7 +70,7 @@ def variants(text: str) -> list[str]:
     return [f"{name}:{format_parameters(parameters)}" for parameters in combinations]
 
 
-def _numbers(texts: list[str] | None, option: str) -> list[Any]:
+def _numbers(texts: Texts, option: str) -> list[Any]:
     from superbench.experiment.shorthand import parse_values
 
     values = [value for text in texts or () for value in parse_values(text, option)]
@@ -84,23 +79,7 @@ def _numbers(texts: list[str] | None, option: str) -> list[Any]:
     return values
 
 
-def with_filters(command: Command) -> Command:
-    """Give a command the filter options, which reach it as its parameter `filters`."""
-    options, own = (
-        dict(inspect.signature(function, annotation_format=Format.FORWARDREF).parameters)
-        for function in (_read_filters, command)
-    )
-    del own["filters"]
-
-    @wraps(command)
-    def run(**given: Any) -> None:
-        filters = _read_filters(**{name: given.pop(name) for name in options})
-        command(filters=filters, **given)
-
-    parameters = [*own.values(), *options.values()]
-    run.__dict__["__signature__"] = inspect.Signature(parameters)
-    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    return run
+with_filters = with_options(filters=read_filters)
 
 
 def load(sources: list[str], filters: Filters) -> tuple[pd.DataFrame, list[Run]]:

@@ -1,7 +1,5 @@
 """`superbench table`."""
 
-import io
-import sys
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -83,8 +81,6 @@ def _print(tables: list[Table]) -> None:
 
     from superbench.report.tables.terminal import print_tables
 
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")  # A pipe on Windows has no arrows otherwise.
     print_tables(tables, Console())
 
 

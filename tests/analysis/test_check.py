@@ -8,7 +8,7 @@ from superbench import evaluate, segment
 from superbench.analysis.gate import Outcome, compare, overall, parse_tolerances
 from superbench.datasets import open_dataset
 from superbench.errors import InputError
-from superbench.metrics import METRICS
+from superbench.metrics import METRICS, Metric
 from superbench.store import load_results
 
 
@@ -77,6 +77,15 @@ def test_nothing_passes_by_omission(baseline):
         (failed, baseline),
     ]
     assert {outcome(*pair) for pair in [*pairs, (undefined, undefined)]} == {Outcome.INCOMPARABLE}
+
+
+def test_the_columns_of_the_baseline_are_compared_and_no_others(baseline):
+    own = baseline.assign(leak=0.5)
+    own.attrs["metrics"] = METRICS | {"leak": Metric("Leak", "", higher_is_better=False, tolerance=0.1)}
+    assert outcome(own.assign(leak=0.55), own) is Outcome.HOLDS
+    assert outcome(own.assign(leak=0.65), own) is Outcome.REGRESSED
+    assert outcome(baseline, own) is Outcome.INCOMPARABLE
+    assert outcome(own, baseline) is outcome(own, own.assign(leak=math.nan)) is Outcome.HOLDS
 
 
 def test_results_without_ground_truth_are_gated_on_the_rest(baseline):

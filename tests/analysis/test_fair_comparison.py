@@ -8,12 +8,9 @@ from scipy import stats
 from superbench.analysis.blocks import Equal
 from superbench.analysis.bootstrap import estimate_means
 from superbench.analysis.interpolation import value_at
-from superbench.analysis.scores import COLUMNS
 from superbench.errors import InputError
 from superbench.report.tables.building import TableOptions, build_tables
 from superbench.report.tables.formats import to_markdown
-
-N, UE, BR, CO = map(COLUMNS.index, ["n", "UE", "BR", "CO"])
 
 
 def sections(*frames, **options):
@@ -37,13 +34,13 @@ def test_value_at_never_extrapolates_and_averages_repeats():
 
 def test_equal_count_removes_the_lead_of_more_superpixels():
     frames = rows(ks=(200, 400, 800), count=1.2), rows("slic", ks=(200, 400, 800), count=0.8)
-    assert sections(*frames)[1].results[0].ranks[BR] == "win"
+    assert sections(*frames)[1].results[0].ranks["BR"] == "win"
     at_equal = sections(*frames, equal=Equal("n"))
     assert [section.heading for section in at_equal] == ["n = 240", "n = 400", "n = 640"]
     for section in at_equal:
         first, second = section.results
-        assert first.means[N] == second.means[N]
-        assert first.means[BR] == pytest.approx(second.means[BR], abs=0.002)
+        assert first.means["n"] == second.means["n"]
+        assert first.means["BR"] == pytest.approx(second.means["BR"], abs=0.002)
 
 
 def test_equal_recall_reads_each_curve_and_leaves_out_what_it_does_not_reach():
@@ -52,10 +49,10 @@ def test_equal_recall_reads_each_curve_and_leaves_out_what_it_does_not_reach():
     inside, outside = sections(*frames, equal=Equal.parse("br=0.78,0.95"))
     ours, theirs, point = inside.results
     # A lead of 0.01 in BR is worth 0.02 of CO on these curves, on top of its own 0.01.
-    assert ours.means[CO] - theirs.means[CO] == pytest.approx(0.03)
-    assert ours.ranks[CO] == "win" and ours.ranks[BR] == ""
-    assert np.isnan(point.means).all()
-    assert all(np.isnan(result.means).all() for result in outside.results)
+    assert ours.means["CO"] - theirs.means["CO"] == pytest.approx(0.03)
+    assert ours.ranks["CO"] == "win" and ours.ranks["BR"] == ""
+    assert np.isnan([*point.means.values()]).all()
+    assert all(np.isnan([*result.means.values()]).all() for result in outside.results)
 
 
 @pytest.mark.parametrize("text", ["UE", "BR=high", "n=-1", "n=nan"])
@@ -77,11 +74,11 @@ def test_intervals_cover_the_true_mean_95_times_in_100(images):
 def test_differences_are_paired_and_repeatable():
     frames = rows(lead=0.004, ms=(0.1, 1)), rows("pfs", images=12), rows("slic", ms=(0.1, 1))
     ours, _, partial, theirs, _ = sections(*frames, intervals=True, against="slic")[0].results
-    assert ours.gaps[BR] == pytest.approx(ours.means[BR] - theirs.means[BR])
-    assert ours.gap_margins[BR] < ours.gaps[BR] < ours.margins[BR]
-    assert np.isnan(partial.gaps).all() and np.isnan(theirs.gaps).all()
+    assert ours.gaps["BR"] == pytest.approx(ours.means["BR"] - theirs.means["BR"])
+    assert ours.gap_margins["BR"] < ours.gaps["BR"] < ours.margins["BR"]
+    assert np.isnan([*partial.gaps.values()]).all() and np.isnan([*theirs.gaps.values()]).all()
     shuffled = together(*frames).sample(frac=1, random_state=0)
-    assert sections(shuffled, intervals=True)[0].results[0].margins[BR] == ours.margins[BR]
+    assert sections(shuffled, intervals=True)[0].results[0].margins["BR"] == ours.margins["BR"]
 
 
 def test_published_figures_stand_under_the_matching_rows():
@@ -90,7 +87,7 @@ def test_published_figures_stand_under_the_matching_rows():
     (section,) = sections(*frames, published=True)
     beside = [[figure.source for figure in result.published] for result in section.results]
     assert beside == [["AVFS Table 2"], [], ["AVFS Table 1"], [], []]
-    assert section.results[2].published[0].values[BR] == 0.791
+    assert section.results[2].published[0].values["BR"] == 0.791
     assert "DAL-HERS" in [figure.name for figure in section.only_published]
     text = to_markdown(build_tables(together(*frames), TableOptions(published=True)))
     assert "*published T1* |  |  | 0.083 | 0.958 | 0.791" in text
@@ -99,11 +96,11 @@ def test_published_figures_stand_under_the_matching_rows():
 
 def test_the_stanford_ue_is_compared_with_one_minus_asa():
     (result,) = sections(rows("slic", dataset="sbd", ASA=0.95, UE=0.1), published=True)[0].results
-    assert result.published[0].difference(result.means)[UE] == pytest.approx(0.05 - 0.058)
+    assert result.published[0].difference(result.means)["UE"] == pytest.approx(0.05 - 0.058)
 
 
 def test_particle_counts_are_matched_under_their_own_protocol_only():
     frame = rows("pfs", params="particles=3", dataset="bsds500", ks=(100,))
     assert not sections(frame, published=True)[0].results[0].published
     (figure,) = sections(frame.assign(protocol="pfs"), published=True)[0].results[0].published
-    assert figure.values[BR] == 0.7281
+    assert figure.values["BR"] == 0.7281

@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 from report_rows import rows, saved, superbench, together
 
-from superbench.analysis.scores import Variant
+from superbench.analysis.scores import Contender
 from superbench.methods import METHODS
 from superbench.report.figures.curves import build_figures
 from superbench.report.figures.styles import assign_styles
@@ -51,11 +51,11 @@ def test_a_logarithmic_axis_has_enough_labels_to_be_read():
 
 
 def test_styles_are_distinct_and_a_built_in_method_keeps_its_own():
-    built_in = [Variant(name, "", name) for name in METHODS]
+    built_in = [Contender(name, "", name) for name in METHODS]
     variants = [
-        Variant("avfs", f"edges={name}", "AVFS") for name in ("none", "prewitt", "canny", "ucm", "gt")
+        Contender("avfs", f"edges={name}", "AVFS") for name in ("none", "prewitt", "canny", "ucm", "gt")
     ]
-    styles = assign_styles([*variants, *built_in, *(Variant(f"mine{i}", "", "") for i in range(9))])
+    styles = assign_styles([*variants, *built_in, *(Contender(f"mine{i}", "", "") for i in range(9))])
     assert len(set(styles.values())) == len(styles)
     assert len({styles[variant].colour for variant in [*variants, built_in[1]]}) == 6
     assert all(assign_styles([variant])[variant] == styles[variant] for variant in built_in)

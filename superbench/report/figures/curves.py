@@ -7,14 +7,13 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from superbench.analysis.scores import (
-    COLUMNS,
     INCOMPLETE,
-    Entry,
+    Contender,
+    Point,
     Scores,
-    Variant,
     at_one_m,
+    by_contender,
     by_k,
-    by_variant,
     explain_marks,
     marked,
     marks_of,
@@ -34,9 +33,9 @@ _AXES = {"n": "Superpixels obtained", "seconds": "Seconds per image"}
 
 @dataclass(frozen=True)
 class Curve:
-    """A variant's points, in the order of their line. Each maps k, m, level and COLUMNS to numbers."""
+    """A variant's points, in the order of their line. Each maps k, m, level and the columns to numbers."""
 
-    variant: Variant
+    contender: Contender
     label: str
     style: Style
     points: list[dict[str, float]]
@@ -75,7 +74,7 @@ class Figure:
     def numbers(self) -> pd.DataFrame:
         where = self.condition._asdict()
         return pd.DataFrame(
-            [where | curve.variant._asdict() | point for curve in self.curves for point in curve.points]
+            [where | curve.contender._asdict() | point for curve in self.curves for point in curve.points]
         )
 
 
@@ -83,7 +82,7 @@ def build_figures(frame: pd.DataFrame) -> list[Figure]:
     """Every figure that the rows can fill. A degradation with several levels is drawn over its level only."""
     groups = dict(conditions(frame))
     scored = {condition: Scores(rows) for condition, rows in groups.items()}
-    styles = assign_styles(entry.variant for scores in scored.values() for entry in scores.entries)
+    styles = assign_styles(entry.contender for scores in scored.values() for entry in scores.points)
     figures: list[Figure] = []
     for family in dict.fromkeys(condition._replace(level=0.0) for condition in groups):
         members = [condition for condition in groups if condition._replace(level=0.0) == family]
@@ -112,36 +111,36 @@ def _with_undegraded(rows: pd.DataFrame, clean: pd.DataFrame | None) -> pd.DataF
 class _Drafter:
     condition: Condition
     scores: Scores
-    styles: dict[Variant, Style]
+    styles: dict[Contender, Style]
 
     def over_m(self) -> Iterator[Figure]:
         """Regularity against recall, for each K at which M was swept (or each K, if it never was)."""
         x = "BR" if "BR" in self.scores.metrics else "EV"
         if x not in self.scores.metrics:
             return
-        at_k = {k: list(by_variant(entries).values()) for k, entries in by_k(self._entries()).items()}
+        at_k = {k: list(by_contender(entries).values()) for k, entries in by_k(self._entries()).items()}
         swept = {k: curves for k, curves in at_k.items() if max(map(len, curves)) > 1}
         for k, curves in (swept or at_k).items():
             yield self._figure(f"k{k}-{x.lower()}", f"K = {k}, along M", x, list(_REGULARITY), curves)
 
     def over_count(self) -> Iterator[Figure]:
-        curves = [at_one_m(entries) for entries in by_variant(self._entries()).values()]
+        curves = [at_one_m(entries) for entries in by_contender(self._entries()).values()]
         ys = [*self.scores.metrics, *["seconds"] * bool(self.scores.images_with("seconds"))]
         yield self._figure("count", "along K", "n", ys, curves)
 
     def over_level(self) -> Iterator[Figure]:
         for k, entries in by_k(self._entries()).items():
-            curves = [at_one_m(own) for own in by_variant(entries).values()]
+            curves = [at_one_m(own) for own in by_contender(entries).values()]
             yield self._figure(f"k{k}-level", f"K = {k}", "level", [*self.scores.metrics, "n"], curves)
 
-    def _entries(self) -> list[Entry]:
-        return [entry for entry in self.scores.entries if entry.images]
+    def _entries(self) -> list[Point]:
+        return [entry for entry in self.scores.points if entry.images]
 
-    def _figure(self, name: str, subject: str, x: str, ys: list[str], curves: list[list[Entry]]) -> Figure:
+    def _figure(self, name: str, subject: str, x: str, ys: list[str], curves: list[list[Point]]) -> Figure:
         condition = self.condition
         level = f"{condition.level:g}" if condition.level else ""
         data = condition.dataset if x == "level" else condition.data
-        variants = by_variant(self.scores.entries)
+        variants = by_contender(self.scores.points)
         failed = [
             variant.label for variant, own in variants.items() if not any(entry.images for entry in own)
         ]
@@ -158,18 +157,18 @@ class _Drafter:
             + [f"Failed on every image: {', '.join(failed)}."] * bool(failed),
         )
 
-    def _curve(self, entries: list[Entry], name_m: bool) -> Curve:
+    def _curve(self, entries: list[Point], name_m: bool) -> Curve:
         first = entries[0]
-        label = first.variant.label + f", M = {first.m:g}" * (name_m and first.distance_from_default > 0)
+        label = first.contender.label + f", M = {first.m:g}" * (name_m and first.distance_from_default > 0)
         points = [
             {
                 "k": entry.k,
                 "m": entry.m,
                 "level": entry.level,
-                **{column: self.scores.mean(entry, column) for column in COLUMNS},
+                **{column: self.scores.mean(entry, column) for column in self.scores.columns},
                 "images": entry.images,
                 "complete": INCOMPLETE not in entry.marks,
             }
             for entry in entries
         ]
-        return Curve(first.variant, marked(label, marks_of(entries)), self.styles[first.variant], points)
+        return Curve(first.contender, marked(label, marks_of(entries)), self.styles[first.contender], points)

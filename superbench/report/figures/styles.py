@@ -5,7 +5,7 @@ from hashlib import blake2s
 from itertools import product
 from typing import NamedTuple
 
-from superbench.analysis.scores import Variant
+from superbench.analysis.scores import Contender
 
 # Okabe and Ito's palette without its yellow, then three of Paul Tol's muted colours. All are made for
 # colour-blind readers, and methods that share a colour differ in marker and dashes.
@@ -60,7 +60,7 @@ _FIXED = {
 }
 
 
-def assign_styles(variants: Iterable[Variant]) -> dict[Variant, Style]:
+def assign_styles(variants: Iterable[Contender]) -> dict[Contender, Style]:
     """A style for each variant, no two alike.
 
     Those listed above always have their own. Other parameter variants and users' methods have hollow markers,
@@ -74,7 +74,7 @@ def assign_styles(variants: Iterable[Variant]) -> dict[Variant, Style]:
     return styles
 
 
-def _derived(variant: Variant, taken: list[Style]) -> Style:
+def _derived(variant: Contender, taken: list[Style]) -> Style:
     colours, markers = [style.colour for style in taken], [style.marker for style in taken]
     choices = [Style(*parts, hollow=True) for parts in product(COLOURS, _MARKERS, (DASHED, DASH_DOT, DOTTED))]
     return min(

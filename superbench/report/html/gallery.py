@@ -12,7 +12,7 @@ from scipy.ndimage import uniform_filter
 from skimage.segmentation import find_boundaries
 
 from superbench.analysis.bootstrap import mean_over_images
-from superbench.analysis.scores import COLUMNS, Entry, Scores, at_one_m, by_k, by_variant, marked
+from superbench.analysis.scores import Point, Scores, at_one_m, by_contender, by_k, marked
 from superbench.errors import InputError
 from superbench.overlays import boundary_overlay
 
@@ -57,15 +57,15 @@ class Gallery:
 def build_gallery(rows: pd.DataFrame, originals: Originals | None) -> Gallery | None:
     """One condition's gallery, at the K that has the most methods. Without `originals` it is text only."""
     scores = Scores(rows)
-    at_k = by_k(entry for entry in scores.entries if entry.images)
+    at_k = by_k(entry for entry in scores.points if entry.images)
     if not at_k:
         return None
-    k = max(at_k, key=lambda k: (len(by_variant(at_k[k])), -abs(k - _PREFERRED_K)))
-    entries = [at_one_m(own)[0] for own in by_variant(at_k[k]).values()]
+    k = max(at_k, key=lambda k: (len(by_contender(at_k[k])), -abs(k - _PREFERRED_K)))
+    entries = [at_one_m(own)[0] for own in by_contender(at_k[k]).values()]
     metric = next(name for name in ("ASA", "EV", "CO") if name in scores.metrics)
     gallery = Gallery(k, metric)
     painter = _Painter(rows[(rows["k"] == k) & (rows["status"] == "ok")], originals, gallery.omissions)
-    values = scores.values[:, [entry.index for entry in entries], COLUMNS.index(metric)]
+    values = scores.values[:, [entry.index for entry in entries], scores.columns.index(metric)]
     typical = mean_over_images(values.T)
     for entry, own in zip(entries, values.T, strict=True):
         gallery.worst[_name(entry)] = [
@@ -90,8 +90,10 @@ def _ascending(values: np.ndarray) -> list[int]:
     return list(np.argsort(values, kind="stable")[: np.isfinite(values).sum()])
 
 
-def _name(entry: Entry) -> str:
-    return marked(entry.variant.label + f", M = {entry.m:g}" * (entry.distance_from_default > 0), entry.marks)
+def _name(entry: Point) -> str:
+    return marked(
+        entry.contender.label + f", M = {entry.m:g}" * (entry.distance_from_default > 0), entry.marks
+    )
 
 
 @dataclass
@@ -100,13 +102,13 @@ class _Painter:
     originals: Originals | None
     omissions: list[str]
 
-    def whole(self, entry: Entry, image_id: str) -> str:
+    def whole(self, entry: Point, image_id: str) -> str:
         row = self._row(entry, image_id)
         image = self._fetch("image", row)
         labels = None if image is None else self._fetch("labels", row)
         return "" if labels is None else _picture(image, labels, heavy=False)
 
-    def comparison(self, entries: list[Entry], image_id: str) -> list[Tile]:
+    def comparison(self, entries: list[Point], image_id: str) -> list[Tile]:
         """The image with a window marked, then that window under the ground truth and under each method."""
         first = self.rows[self.rows["image"] == image_id].iloc[0]
         image = self._fetch("image", first)
@@ -129,9 +131,9 @@ class _Painter:
                 tiles.append(Tile(_name(entry), detail, _picture(image[window], labels[window])))
         return tiles
 
-    def _row(self, entry: Entry, image_id: str) -> pd.Series | None:
+    def _row(self, entry: Point, image_id: str) -> pd.Series | None:
         rows = self.rows[self.rows["image"] == image_id]
-        own = (rows["method"] == entry.variant.method) & (rows["params"] == entry.variant.params)
+        own = (rows["method"] == entry.contender.method) & (rows["params"] == entry.contender.params)
         rows = rows[own & ((rows["m"] == entry.m) | rows["m"].isna())]
         return rows.iloc[0] if len(rows) else None
 

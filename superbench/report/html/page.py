@@ -56,7 +56,7 @@ def render_report(frame: pd.DataFrame, runs: list[Run], originals: Originals | N
             chapters=chapters,
             with_pictures=originals is not None,
             protocols=dict.fromkeys(condition.conventions for condition in groups),
-            metrics={heading(name): metric for name, metric in METRICS.items()},
+            metrics={heading(name, metric): metric for name, metric in METRICS.items()},
             methods=_methods(frame),
             runs=[
                 {name: _as_text(anonymous(value)) for name, value in run.items() if name in _RUN_FIELDS}

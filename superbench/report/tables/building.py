@@ -2,17 +2,27 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import Any
 
-import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from superbench.analysis.blocks import Block, Equal, Row, blocks_at, blocks_by_k
+from superbench.analysis.blocks import Block, Equal, blocks_at, blocks_by_k
 from superbench.analysis.bootstrap import FEWEST_IMAGES, RESAMPLES
 from superbench.analysis.papers import Published, caveats, place, published_for
-from superbench.analysis.scores import Scores, Variant, by_variant, explain_marks, marks_of
-from superbench.analysis.selection import Condition, conditions
+from superbench.analysis.scores import (
+    Contender,
+    Point,
+    Scores,
+    by_contender,
+    explain_marks,
+    marks_of,
+    score_conditions,
+)
+from superbench.analysis.selection import Condition
 from superbench.analysis.verdicts import TIE, differences, find_reference, rank
 from superbench.errors import InputError
+from superbench.metrics import Metric
 
 TIE_SYMBOL = "≈"
 
@@ -28,14 +38,14 @@ class TableOptions:
 
 @dataclass
 class Result:
-    """One row's numbers. Each array follows COLUMNS, and is None unless it was asked for."""
+    """One row's numbers, by column. Margins and gaps are empty unless they were asked for."""
 
-    row: Row
-    means: np.ndarray
-    ranks: np.ndarray
-    margins: np.ndarray | None = None
-    gaps: np.ndarray | None = None
-    gap_margins: np.ndarray | None = None
+    point: Point
+    means: dict[str, float]
+    ranks: dict[str, str]
+    margins: dict[str, float] = field(default_factory=dict)
+    gaps: dict[str, float] = field(default_factory=dict)
+    gap_margins: dict[str, float] = field(default_factory=dict)
     published: list[Published] = field(default_factory=list)
 
 
@@ -44,6 +54,7 @@ class Section:
     """A block's results, and the published figures of methods that were not run."""
 
     heading: str
+    k: int | None
     results: list[Result]
     only_published: list[Published] = field(default_factory=list)
 
@@ -56,9 +67,10 @@ class Table:
     title: str
     images: int
     columns: list[str]
+    metrics: dict[str, Metric]
     sections: list[Section]
     notes: list[str]
-    reference: Variant | None
+    reference: Contender | None
     digits: int
     interpolated_m: bool
 
@@ -69,25 +81,24 @@ def build_tables(frame: pd.DataFrame, options: TableOptions) -> list[Table]:
         raise InputError(
             "--published cannot be combined with --equal: the papers' figures are at requested K"
         )
-    scored = {condition: Scores(rows) for condition, rows in conditions(frame)}
-    variants = [variant for scores in scored.values() for variant in by_variant(scores.entries)]
-    reference = find_reference(list(dict.fromkeys(variants)), options.against) if options.against else None
-    notes = frame.attrs.get("notes", [])
-    return [_table(condition, scores, options, reference, notes) for condition, scores in scored.items()]
+    scored = score_conditions(frame).values()
+    contenders = [contender for scores in scored for contender in by_contender(scores.points)]
+    reference = find_reference(list(dict.fromkeys(contenders)), options.against) if options.against else None
+    return [build_table(scores, options, reference) for scores in scored]
 
 
-def _table(
-    condition: Condition, scores: Scores, options: TableOptions, reference: Variant | None, general: list[str]
-) -> Table:
+def build_table(scores: Scores, options: TableOptions, reference: Contender | None = None) -> Table:
+    """One condition's table, with differences from `reference` if there is one."""
+    condition = scores.condition
     blocks = blocks_at(scores, options.equal) if options.equal else blocks_by_k(scores)
     figures = published_for(condition) if options.published else []
-    sections = [_section(block, options.intervals, reference, figures) for block in blocks]
+    sections = [_section(scores, block, options.intervals, reference, figures) for block in blocks]
     timed = scores.images_with("seconds") > 0
     notes = [
         f"{condition.conventions} n is the mean count obtained{', ms the mean time per image' * timed}.",
         *_notes_on_statistics(sections, len(scores.images), options, reference),
         *_notes_on_rows(scores),
-        *general,
+        *scores.notes,
     ]
     if options.published:
         beside = [figure for section in sections for result in section.results for figure in result.published]
@@ -97,6 +108,7 @@ def _table(
         title=f"{condition.data}: {scores.extent}, {condition.scoring}",
         images=len(scores.images),
         columns=["n", *scores.metrics, *["seconds"] * timed],
+        metrics=scores.metrics,
         sections=sections,
         notes=notes,
         reference=reference,
@@ -105,23 +117,30 @@ def _table(
     )
 
 
-def _section(block: Block, intervals: bool, reference: Variant | None, figures: list[Published]) -> Section:
-    results = [Result(*parts) for parts in zip(block.rows, block.estimate.values, rank(block), strict=True)]
-    section = Section(block.heading, results)
+def _section(
+    scores: Scores, block: Block, intervals: bool, reference: Contender | None, figures: list[Published]
+) -> Section:
+    def named(rows: NDArray[Any]) -> Iterator[dict[str, Any]]:
+        return (dict(zip(scores.columns, row, strict=True)) for row in rows.tolist())
+
+    results = list(
+        map(Result, block.points, named(block.estimate.values), named(rank(scores, block)), strict=True)
+    )
     if intervals:
-        for result, margins in zip(results, block.estimate.margins(), strict=True):
+        for result, margins in zip(results, named(block.estimate.margins()), strict=True):
             result.margins = margins
     if reference:
-        gaps = differences(block, reference)
-        for result, values, margins in zip(results, gaps.values, gaps.margins(), strict=True):
+        gaps = differences(scores, block, reference)
+        for result, values, margins in zip(results, named(gaps.values), named(gaps.margins()), strict=True):
             result.gaps, result.gap_margins = values, margins
-    for figure, index in place(block, figures).items():
+    section = Section(block.heading, block.k, results)
+    for figure, index in place(block, [result.means["BR"] for result in results], figures).items():
         (section.only_published if index is None else results[index].published).append(figure)
     return section
 
 
 def _notes_on_statistics(
-    sections: list[Section], images: int, options: TableOptions, reference: Variant | None
+    sections: list[Section], images: int, options: TableOptions, reference: Contender | None
 ) -> Iterator[str]:
     if images < FEWEST_IMAGES:
         yield (
@@ -129,7 +148,7 @@ def _notes_on_statistics(
             f"and {TIE_SYMBOL} marks the best mean, not a win."
         )
     else:
-        tied = any(TIE in result.ranks for section in sections for result in section.results)
+        tied = any(TIE in result.ranks.values() for section in sections for result in section.results)
         yield "Bold: best in its block, by a lead outside the noise (95 % paired bootstrap over images)." + (
             f" Bold with {TIE_SYMBOL}: a tie between the best mean and the rows within its noise." * tied
         )
@@ -149,13 +168,13 @@ def _notes_on_statistics(
 
 
 def _notes_on_rows(scores: Scores) -> Iterator[str]:
-    yield from explain_marks(marks_of(scores.entries))
+    yield from explain_marks(marks_of(scores.points))
     total = len(scores.images)
-    for variant, entries in by_variant(scores.entries).items():
-        if (fewest := min(entry.images for entry in entries)) < total:
-            errors = sum(entry.errors for entry in entries)
+    for contender, points in by_contender(scores.points).items():
+        if (fewest := min(point.images for point in points)) < total:
+            errors = sum(point.errors for point in points)
             failed = f" ({errors} error row{'s' * (errors > 1)})" if errors else ""
-            yield f"{variant.label} has a row over {fewest} of the {total} images{failed}."
+            yield f"{contender.label} has a row over {fewest} of the {total} images{failed}."
     for metric in scores.metrics:
         if (defined := scores.images_with(metric)) < scores.images_with("n"):
             yield f"{metric} is defined on {defined} of the {total} images."

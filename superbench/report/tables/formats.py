@@ -1,16 +1,13 @@
 """Tables as Markdown, LaTeX and CSV."""
 
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping
 
-import numpy as np
 import pandas as pd
 
 from superbench.analysis.papers import Published
-from superbench.analysis.scores import COLUMNS, INCOMPLETE, ORACLE, SEEN
-from superbench.metrics import METRICS
+from superbench.analysis.scores import INCOMPLETE, ORACLE, SEEN
 from superbench.report.escaping import latex, markdown, spreadsheet_csv
-from superbench.report.tables.building import TIE_SYMBOL, Result, Table
+from superbench.report.tables.building import TIE_SYMBOL, Result, Section, Table
 from superbench.report.tables.layout import Cell, Line, Panel, panels
 
 # A float cannot break across pages, so a longer table continues in another.
@@ -91,48 +88,48 @@ def _latex_cell(cell: Cell) -> str:
 def to_csv(tables: list[Table]) -> str:
     """One line per row, or per published figure beside it, with the marks as columns."""
     records = [
-        _record(table, section.heading, result) | beside
+        _record(table, section, result) | beside
         for table in tables
         for section in table.sections
         for result in section.results
-        for beside in [_published(result, figure) for figure in result.published] or [{}]
+        for beside in [_published(table, result, figure) for figure in result.published] or [{}]
     ]
     return spreadsheet_csv(pd.DataFrame(records).astype({"k": "Int64"}))
 
 
-def _record(table: Table, block: str, result: Result) -> dict[str, Any]:
-    row = result.row
+def _record(table: Table, section: Section, result: Result) -> dict[str, object]:
+    row = result.point
     return {
         **table.condition._asdict(),
-        "block": block,
-        **row.variant._asdict(),
-        "k": row.k,
+        "block": section.heading,
+        **row.contender._asdict(),
+        "k": section.k,
         "m": row.m,
-        **dict(zip(COLUMNS, result.means, strict=True)),
+        **result.means,
         "images": row.images,
         "errors": row.errors,
         "complete": INCOMPLETE not in row.marks,
         "oracle": ORACLE in row.marks,
         "seen_in_training": SEEN in row.marks,
-        **_per_metric("best", result.ranks),
-        **_per_metric("margin", result.margins),
+        **_per_metric(table, "best", result.ranks),
+        **_per_metric(table, "margin", result.margins),
         **({"against": table.reference.spec} if table.reference else {}),
-        **_per_metric("delta", result.gaps),
-        **_per_metric("delta_margin", result.gap_margins),
+        **_per_metric(table, "delta", result.gaps),
+        **_per_metric(table, "delta_margin", result.gap_margins),
     }
 
 
-def _published(result: Result, figure: Published) -> dict[str, Any]:
+def _published(table: Table, result: Result, figure: Published) -> dict[str, object]:
     return {
         "published_in": figure.source,
-        **_per_metric("published", figure.values),
-        "seconds_published": figure.values[COLUMNS.index("seconds")],
-        **_per_metric("minus_published", figure.difference(result.means)),
+        **_per_metric(table, "published", figure.values),
+        "seconds_published": figure.values.get("seconds"),
+        **_per_metric(table, "minus_published", figure.difference(result.means)),
     }
 
 
-def _per_metric(suffix: str, values: np.ndarray | None) -> dict[str, Any]:
-    return {} if values is None else {f"{name}_{suffix}": values[COLUMNS.index(name)] for name in METRICS}
+def _per_metric(table: Table, suffix: str, values: Mapping[str, object]) -> dict[str, object]:
+    return {f"{name}_{suffix}": values.get(name) for name in table.metrics if values}
 
 
 # By file suffix.

@@ -1,16 +1,13 @@
 """A table's numbers as lines of text cells, ready for any format."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import numpy as np
-
 from superbench.analysis.papers import Published
-from superbench.analysis.scores import COLUMNS, heading, marked
+from superbench.analysis.scores import heading, marked
 from superbench.analysis.verdicts import TIE
-from superbench.metrics import METRICS
 from superbench.report.tables.building import Result, Section, Table
 
 MISSING = "–"
@@ -20,6 +17,7 @@ class Cell(NamedTuple):
     text: str = ""
     bold: bool = False
     tied: bool = False
+    value: float = math.nan  # Before rounding.
 
 
 @dataclass(frozen=True)
@@ -40,8 +38,9 @@ class Panel:
 
 
 def panels(table: Table) -> list[Panel]:
-    has_m = any(not math.isnan(result.row.m) for section in table.sections for result in section.results)
-    headers = ["M"] * has_m + ["ms" if column == "seconds" else heading(column) for column in table.columns]
+    has_m = any(not math.isnan(result.point.m) for section in table.sections for result in section.results)
+    names = {"seconds": "ms"} | {name: heading(name, metric) for name, metric in table.metrics.items()}
+    headers = ["M"] * has_m + [names.get(column, column) for column in table.columns]
     return [
         Panel([section.heading, *headers], list(_lines(table, section, has_m))) for section in table.sections
     ]
@@ -49,8 +48,8 @@ def panels(table: Table) -> list[Panel]:
 
 def _lines(table: Table, section: Section, has_m: bool) -> Iterator[Line]:
     for result in section.results:
-        m = [Cell(_m_text(result.row.m, table.interpolated_m))] * has_m
-        yield Line(marked(result.row.variant.label, result.row.marks), m + _means(table, result))
+        m = [Cell(_m_text(result.point.m, table.interpolated_m))] * has_m
+        yield Line(marked(result.point.contender.label, result.point.marks), m + _means(table, result))
         for label, cells in _details(table, result):
             if any(cell.text for cell in cells):
                 yield Line(label, [Cell()] * has_m + cells, detail=True)
@@ -59,21 +58,18 @@ def _lines(table: Table, section: Section, has_m: bool) -> Iterator[Line]:
 
 
 def _means(table: Table, result: Result) -> list[Cell]:
-    cells = []
-    for column in table.columns:
-        index = COLUMNS.index(column)
-        standing = result.ranks[index] if column in METRICS else ""
-        text = _number(result.means[index], column, table.digits) or MISSING
-        cells.append(Cell(text, bold=bool(standing), tied=bool(standing == TIE)))
-    return cells
+    return [
+        Cell(_number(mean, column, table.digits) or MISSING, bool(standing), standing == TIE, mean)
+        for column in table.columns
+        for mean, standing in [(result.means[column], result.ranks[column])]
+    ]
 
 
 def _details(table: Table, result: Result) -> Iterator[tuple[str, list[Cell]]]:
-    if result.margins is not None:
-        yield "95 %", _small(table, result.margins, "±")
-    if result.gaps is not None and result.gap_margins is not None:
-        yield "Δ", _small(table, result.gaps, inside=~(np.abs(result.gaps) > result.gap_margins + 1e-12))
-        yield "95 % of Δ", _small(table, result.gap_margins, "±")
+    clear = [name for name, gap in result.gaps.items() if abs(gap) > result.gap_margins[name] + 1e-12]
+    yield "95 %", _small(table, result.margins, "±")
+    yield "Δ", _small(table, result.gaps, tied=result.gaps.keys() - clear)
+    yield "95 % of Δ", _small(table, result.gap_margins, "±")
     for figure in result.published:
         yield f"published {figure.table}", _printed(table, figure)
         yield "difference", _small(table, figure.difference(result.means))
@@ -81,25 +77,19 @@ def _details(table: Table, result: Result) -> Iterator[tuple[str, list[Cell]]]:
 
 def _printed(table: Table, figure: Published) -> list[Cell]:
     """A paper's figures, with no more digits than most of them have."""
-    return [Cell(_number(figure.values[COLUMNS.index(c)], c, min(table.digits, 3))) for c in table.columns]
+    return [Cell(_number(figure.values.get(c, math.nan), c, min(table.digits, 3))) for c in table.columns]
 
 
-def _small(table: Table, values: np.ndarray, sign: str = "", inside: np.ndarray | None = None) -> list[Cell]:
+def _small(table: Table, values: dict[str, float], sign: str = "", tied: Container[str] = ()) -> list[Cell]:
     """Differences or margins of the metrics, without the leading zero, so that they fit under a mean."""
-    cells = []
-    for column in table.columns:
-        index = COLUMNS.index(column)
-        value = values[index]
-        if column not in METRICS or math.isnan(value):
-            cells.append(Cell())
-            continue
+
+    def cell(column: str, value: float) -> Cell:
+        if column not in table.metrics or math.isnan(value):
+            return Cell()
         size = f"{abs(value):.{table.digits}f}".removeprefix("0")
-        cells.append(
-            Cell(
-                (sign or ("−" if value < 0 else "+")) + size, tied=inside is not None and bool(inside[index])
-            )
-        )
-    return cells
+        return Cell((sign or ("−" if value < 0 else "+")) + size, tied=column in tied)
+
+    return [cell(column, values.get(column, math.nan)) for column in table.columns]
 
 
 def _number(value: float, column: str, digits: int) -> str:
