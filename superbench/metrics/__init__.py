@@ -1,5 +1,6 @@
 """The registries of metrics and protocols. Importing them loads neither NumPy nor numba."""
 
+import math
 from dataclasses import dataclass
 
 from superbench.errors import InputError
@@ -7,18 +8,17 @@ from superbench.errors import InputError
 
 @dataclass(frozen=True)
 class Metric:
-    """A metric, whose `module` in this package defines `score` and returns NaN where it is undefined.
+    """What a column of scores means. `tolerance` is how far a mean may worsen before the gate fails.
 
-    With `needs_truth` that is `score(comparison, protocol)`, called once per annotator; with `needs_image`,
-    `score(superpixels, image)`; otherwise `score(superpixels, protocol)`. `tolerance` is how far a mean
-    over images may worsen before the regression gate fails.
+    A built-in metric's `module` in this package defines `score(subject, protocol)`. It returns one number,
+    or a list with one for each annotator, and NaN where the metric is undefined.
     """
 
     title: str
-    module: str
     higher_is_better: bool
     tolerance: float
     version: int | str = 1  # Raise it whenever a score would change.
+    module: str = ""
     needs_truth: bool = False
     needs_image: bool = False
 
@@ -34,15 +34,19 @@ class Protocol:
     pixel_side_perimeter: bool = False
     worst_annotator: bool = False
 
+    def radius_for(self, shape: tuple[int, ...]) -> int:
+        """How far from each other two boundary pixels may lie and still match. Halves round up, as in C."""
+        return int(0.0025 * math.hypot(*shape) + 0.5) if self.recall_radius is None else self.recall_radius
+
 
 METRICS = {
-    "UE": Metric("Undersegmentation error", "undersegmentation", False, 0.0005, needs_truth=True),
-    "ASA": Metric("Achievable segmentation accuracy", "accuracy", True, 0.0003, needs_truth=True),
-    "BR": Metric("Boundary recall", "recall", True, 0.002, needs_truth=True),
-    "CO": Metric("Compactness", "compactness", True, 0.002),
-    "CD": Metric("Contour density", "density", False, 0.001),
-    "SRC": Metric("Shape regularity criterion", "regularity", True, 0.002),
-    "EV": Metric("Explained variation", "variation", True, 0.001, needs_image=True),
+    "UE": Metric("Undersegmentation error", False, 0.0005, 1, "undersegmentation", needs_truth=True),
+    "ASA": Metric("Achievable segmentation accuracy", True, 0.0003, 1, "accuracy", needs_truth=True),
+    "BR": Metric("Boundary recall", True, 0.002, 1, "recall", needs_truth=True),
+    "CO": Metric("Compactness", True, 0.002, 1, "compactness"),
+    "CD": Metric("Contour density", False, 0.001, 1, "density"),
+    "SRC": Metric("Shape regularity criterion", True, 0.002, 1, "regularity"),
+    "EV": Metric("Explained variation", True, 0.001, 1, "variation", needs_image=True),
 }
 
 PROTOCOLS = {

@@ -1,12 +1,10 @@
 """ASA: the accuracy of the best segmentation that whole superpixels can make."""
 
-import math
-
 from superbench.metrics import Protocol
-from superbench.metrics.annotations import Comparison
+from superbench.metrics.runs import share
+from superbench.metrics.subject import Subject
 
 
-def score(comparison: Comparison, protocol: Protocol) -> float:
+def score(subject: Subject, protocol: Protocol) -> list[float]:
     """Σ_s max_g |s ∩ g| / N."""
-    overlaps = comparison.overlaps
-    return overlaps.largest / overlaps.pixels if overlaps.pixels else math.nan
+    return [share(each.largest, each.pixels) for each in subject.overlaps]

@@ -1,16 +1,15 @@
 """One annotator's segmentation, and its overlaps with superpixels."""
 
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
+from superbench.files.labels import Labels
 from superbench.kernels.jit import kernel
 from superbench.kernels.renumber import renumber
-from superbench.metrics.maps import boundary_mask, label_changes, packed, run_starts
+from superbench.metrics.runs import Pixels, boundary_mask, label_changes, packed, run_starts
 from superbench.metrics.superpixels import Superpixels
-
-UNKNOWN = -1
 
 u32 = np.uint32
 
@@ -18,15 +17,13 @@ u32 = np.uint32
 class Annotation:
     """A segmentation as row runs and packed boundary bits. Unknown runs are in segment `count`."""
 
-    def __init__(self, truth: np.ndarray) -> None:
+    def __init__(self, truth: Labels, known: Pixels) -> None:
         self.shape = truth.shape
         from_left, from_above = label_changes(truth)
         self.starts = run_starts(from_left)
-        values = truth.take(self.starts[:-1])
-        self.segments, self.count = renumber(values)
-        if (unknown := values == UNKNOWN).any():
+        self.segments, self.count = renumber(truth.take(self.starts[:-1]))
+        if (unknown := ~known.take(self.starts[:-1])).any():
             self.segments[unknown] = self.count
-            known = truth != UNKNOWN
             from_left[:, 1:] &= known[:, 1:] & known[:, :-1]
             from_above[1:] &= known[1:] & known[:-1]
         self.boundary = packed(boundary_mask(from_left, from_above))
@@ -35,14 +32,14 @@ class Annotation:
 class Overlaps(NamedTuple):
     """Every non-empty intersection of a superpixel s and a segment g, with unknown pixels left out."""
 
-    shared: np.ndarray  # |s ∩ g|
-    areas: np.ndarray  # |s| for each intersection.
+    shared: NDArray[np.int64]  # |s ∩ g|
+    areas: NDArray[np.int64]  # |s| for each intersection.
     largest: int  # Σ_s max_g |s ∩ g|
     pixels: int  # N
 
 
 @kernel
-def _locate(starts: np.ndarray, truth_starts: np.ndarray, located: np.ndarray) -> None:
+def _locate(starts: NDArray[np.intp], truth_starts: NDArray[np.intp], located: NDArray[np.uint32]) -> None:
     """For each run, the run of the annotation that holds its first pixel."""
     holder = u32(0)
     for run in range(located.size):
@@ -53,15 +50,15 @@ def _locate(starts: np.ndarray, truth_starts: np.ndarray, located: np.ndarray) -
 
 @kernel
 def _intersect(
-    runs: np.ndarray,
-    offsets: np.ndarray,
+    runs: NDArray[np.int32],
+    offsets: NDArray[np.uint32],
     width: int,
-    located: np.ndarray,
-    truth_starts: np.ndarray,
-    segments: np.ndarray,
-    tally: np.ndarray,
-    shared: np.ndarray,
-    areas: np.ndarray,
+    located: NDArray[np.uint32],
+    truth_starts: NDArray[np.intp],
+    segments: NDArray[np.int32],
+    tally: NDArray[np.int64],
+    shared: NDArray[np.int64],
+    areas: NDArray[np.int64],
 ) -> tuple[int, int]:
     """Tallies one superpixel at a time, so that no superpixels × segments table is ever held."""
     found = largest = 0
@@ -94,29 +91,13 @@ def _intersect(
     return found, largest
 
 
-class Comparison:
-    """Superpixels beside one annotation of the same shape."""
-
-    def __init__(self, superpixels: Superpixels, annotation: Annotation) -> None:
-        self.superpixels, self.annotation = superpixels, annotation
-
-    @cached_property
-    def overlaps(self) -> Overlaps:
-        """The sparse contingency table."""
-        ours, theirs = self.superpixels, self.annotation
-        located = np.empty(len(ours.runs), u32)
-        _locate(ours.starts, theirs.starts, located)
-        tally = np.zeros(theirs.count + 1, np.int64)
-        shared, areas = np.empty((2, located.size + theirs.segments.size), np.int64)
-        found, largest = _intersect(
-            ours.runs,
-            ours.offsets,
-            ours.shape[1],
-            located,
-            theirs.starts,
-            theirs.segments,
-            tally,
-            shared,
-            areas,
-        )
-        return Overlaps(shared[:found], areas[:found], largest, int(shared[:found].sum()))
+def overlaps_of(ours: Superpixels, theirs: Annotation) -> Overlaps:
+    """The sparse contingency table of superpixels and an annotation of the same shape."""
+    located = np.empty(len(ours.runs), u32)
+    _locate(ours.starts, theirs.starts, located)
+    tally = np.zeros(theirs.count + 1, np.int64)
+    shared, areas = np.empty((2, located.size + theirs.segments.size), np.int64)
+    found, largest = _intersect(
+        ours.runs, ours.offsets, ours.shape[1], located, theirs.starts, theirs.segments, tally, shared, areas
+    )
+    return Overlaps(shared[:found], areas[:found], largest, int(shared[:found].sum()))

@@ -3,9 +3,9 @@
 import numpy as np
 
 from superbench.metrics import Protocol
-from superbench.metrics.superpixels import Superpixels
+from superbench.metrics.subject import Subject
 
 
-def score(superpixels: Superpixels, protocol: Protocol) -> float:
+def score(subject: Subject, protocol: Protocol) -> float:
     """Both sides of a boundary count, and the image frame does not."""
-    return int(np.count_nonzero(superpixels.boundary)) / superpixels.pixels
+    return int(np.count_nonzero(subject.superpixels.boundary)) / subject.superpixels.pixels

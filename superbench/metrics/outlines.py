@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from superbench.kernels.jit import kernel
 from superbench.kernels.unionfind import find
@@ -14,14 +15,18 @@ u32 = np.uint32
 class Outlines(NamedTuple):
     """Each superpixel's perimeter in pixel sides and as a contour, and the pieces of all of them together."""
 
-    sides: np.ndarray
-    perimeters: np.ndarray
+    sides: NDArray[np.int64]
+    perimeters: NDArray[np.float64]
     pieces: int
 
 
 @kernel
 def _trace(
-    runs: np.ndarray, offsets: np.ndarray, parents: np.ndarray, sides: np.ndarray, corners: np.ndarray
+    runs: NDArray[np.int32],
+    offsets: NDArray[np.uint32],
+    parents: NDArray[np.int32],
+    sides: NDArray[np.int64],
+    corners: NDArray[np.int64],
 ) -> int:
     pieces = len(runs)
     for label in range(sides.size):
@@ -49,7 +54,7 @@ def _trace(
     return pieces
 
 
-def trace_outlines(runs: np.ndarray, offsets: np.ndarray) -> Outlines:
+def trace_outlines(runs: NDArray[np.int32], offsets: NDArray[np.uint32]) -> Outlines:
     """The outlines of runs that are laid out as in `Superpixels`."""
     sides, corners = np.empty((2, offsets.size - 1), np.int64)
     pieces = _trace(runs, offsets, np.empty(len(runs), np.int32), sides, corners)

@@ -3,17 +3,22 @@
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from superbench.kernels.jit import kernel
 from superbench.metrics import Protocol
-from superbench.metrics.superpixels import Superpixels
+from superbench.metrics.subject import Subject
 
 u64 = np.uint64
 
 
 @kernel
 def _hulls(
-    runs: np.ndarray, offsets: np.ndarray, chain: np.ndarray, perimeters: np.ndarray, pixels: np.ndarray
+    runs: NDArray[np.int32],
+    offsets: NDArray[np.uint32],
+    chain: NDArray[np.int64],
+    perimeters: NDArray[np.float64],
+    pixels: NDArray[np.float64],
 ) -> None:
     """The perimeter of each convex hull, and the number of pixel centres in or on it.
 
@@ -57,7 +62,7 @@ def _hulls(
 
 
 @kernel
-def _balances(runs: np.ndarray, offsets: np.ndarray, balances: np.ndarray) -> None:
+def _balances(runs: NDArray[np.int32], offsets: NDArray[np.uint32], balances: NDArray[np.float64]) -> None:
     """λ₁ / λ₂ of each superpixel's coordinates, and 1 for a single pixel."""
     for label in range(balances.size):
         first = offsets[label]
@@ -78,8 +83,9 @@ def _balances(runs: np.ndarray, offsets: np.ndarray, balances: np.ndarray) -> No
         balances[label] = max(xx * yy - xy * xy, 0.0) / (larger * larger) if area > 1 else 1.0
 
 
-def score(superpixels: Superpixels, protocol: Protocol) -> float:
+def score(subject: Subject, protocol: Protocol) -> float:
     """[P(H) / |H|] / [P(s) / |s|] · (λ₁ / λ₂)^¼ for the convex hull H, weighted by area."""
+    superpixels = subject.superpixels
     runs, offsets = superpixels.runs, superpixels.offsets
     hull_perimeters, hull_pixels, balances = np.empty((3, superpixels.count))
     _hulls(runs, offsets, np.empty((superpixels.shape[0], 2), np.int64), hull_perimeters, hull_pixels)

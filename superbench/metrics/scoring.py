@@ -4,20 +4,27 @@ import math
 from collections.abc import Iterable
 from importlib import import_module
 from statistics import fmean
+from typing import cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from superbench.errors import InputError
+from superbench.files.labels import as_labels
 from superbench.files.pixels import as_rgb8
-from superbench.metrics import METRICS, Metric, Protocol, get_protocol
-from superbench.metrics.annotations import Annotation, Comparison
-from superbench.metrics.maps import as_label_map
+from superbench.metrics import METRICS, get_protocol
+from superbench.metrics.annotations import Annotation
+from superbench.metrics.subject import Subject
 from superbench.metrics.superpixels import Superpixels
 
 _SCORE = {name: import_module(f"{__package__}.{metric.module}").score for name, metric in METRICS.items()}
 
-Truths = np.ndarray | Iterable[ArrayLike]
+type Truths = ArrayLike | Iterable[ArrayLike]
+
+
+def _annotation(truth: ArrayLike, name: str) -> Annotation:
+    labels = as_labels(truth, name)
+    return Annotation(labels, np.not_equal(truth, -1).reshape(labels.shape))
 
 
 class GroundTruth:
@@ -31,29 +38,59 @@ class GroundTruth:
 
     def __init__(self, truths: Truths) -> None:
         if isinstance(truths, str) or hasattr(truths, "__array__") or not isinstance(truths, Iterable):
-            maps = [as_label_map(truths, "a ground truth (give several as a list)")]  # type: ignore[arg-type]
+            self.annotations = [
+                _annotation(cast(ArrayLike, truths), "a ground truth (give several as a list)")
+            ]
         else:
-            maps = [as_label_map(truth, f"ground truth {index}") for index, truth in enumerate(truths)]
-        if len(shapes := {truth.shape for truth in maps}) > 1:
+            self.annotations = [
+                _annotation(truth, f"ground truth {index}") for index, truth in enumerate(truths)
+            ]
+        if len(shapes := {each.shape for each in self.annotations}) > 1:
             raise InputError(f"the ground truths differ in shape: {', '.join(map(str, sorted(shapes)))}")
-        self.annotations = [Annotation(truth) for truth in maps]
 
     def __len__(self) -> int:
         return len(self.annotations)
 
 
-def _over_annotators(scores: Iterable[float], metric: Metric, protocol: Protocol) -> float:
-    defined = [score for score in scores if not math.isnan(score)]
-    if not defined:
-        return math.nan
-    if protocol.worst_annotator:
-        return min(defined) if metric.higher_is_better else max(defined)
-    return fmean(defined)
+class Scorer:
+    """Scores one label map under any number of protocols, which share their work. Arguments as `evaluate`."""
+
+    def __init__(
+        self, labels: ArrayLike, truths: GroundTruth | Truths | None = None, image: ArrayLike | None = None
+    ) -> None:
+        labels = as_labels(labels, "labels")
+        if not isinstance(truths, GroundTruth):
+            truths = GroundTruth([] if truths is None else truths)
+        for annotation in truths.annotations:
+            _check_shape("ground truth", annotation.shape, labels.shape)
+        if (rgb := None if image is None else as_rgb8(image)) is not None:
+            _check_shape("image", rgb.shape[:2], labels.shape)
+        self._subject = Subject(Superpixels(labels), truths.annotations, rgb)
+
+    def score(self, name: str, protocol: str) -> float:
+        """One metric alone. Annotators for whom it is undefined are left out."""
+        rules = get_protocol(protocol)
+        values = np.atleast_1d(_SCORE[name](self._subject, rules)).tolist()
+        if not (defined := [value for value in values if not math.isnan(value)]):
+            return math.nan
+        if rules.worst_annotator:
+            return min(defined) if METRICS[name].higher_is_better else max(defined)
+        return fmean(defined)
+
+    def scores(self, protocol: str) -> dict[str, float]:
+        """The counts, and every metric whose inputs were given."""
+        subject, count = self._subject, self._subject.superpixels.count
+        return {"n": count, "pieces": subject.superpixels.outlines.pieces - count} | {
+            name: self.score(name, protocol)
+            for name, metric in METRICS.items()
+            if (subject.annotations or not metric.needs_truth)
+            and (subject.rgb is not None or not metric.needs_image)
+        }
 
 
-def _check_shape(name: str, shape: tuple[int, ...], labels: np.ndarray) -> None:
-    if shape != labels.shape:
-        raise InputError(f"the labels have shape {labels.shape}, but the {name} has {shape}")
+def _check_shape(name: str, shape: tuple[int, ...], expected: tuple[int, ...]) -> None:
+    if shape != expected:
+        raise InputError(f"the labels have shape {expected}, but the {name} has {shape}")
 
 
 def evaluate(
@@ -92,29 +129,4 @@ def evaluate(
     >>> evaluate(halves, halves)["ASA"]
     1.0
     """
-    rules = get_protocol(protocol)
-    labels = as_label_map(labels, "labels")
-    if not isinstance(truths, GroundTruth):
-        truths = GroundTruth([] if truths is None else truths)
-    for annotation in truths.annotations:
-        _check_shape("ground truth", annotation.shape, labels)
-    if image is not None:
-        image = as_rgb8(image)
-        _check_shape("image", image.shape[:2], labels)
-
-    superpixels = Superpixels(labels)
-    comparisons = [Comparison(superpixels, annotation) for annotation in truths.annotations]
-    scores: dict[str, float] = {
-        "n": superpixels.count,
-        "pieces": superpixels.outlines.pieces - superpixels.count,
-    }
-    for name, metric in METRICS.items():
-        score = _SCORE[name]
-        if metric.needs_truth:
-            if comparisons:
-                scores[name] = _over_annotators((score(each, rules) for each in comparisons), metric, rules)
-        elif not metric.needs_image:
-            scores[name] = score(superpixels, rules)
-        elif image is not None:
-            scores[name] = score(superpixels, image)
-    return scores
+    return Scorer(labels, truths, image).scores(protocol)

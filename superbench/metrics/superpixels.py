@@ -3,23 +3,25 @@
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
+from superbench.files.labels import Labels
 from superbench.kernels.jit import kernel
 from superbench.kernels.renumber import renumber
-from superbench.metrics.maps import boundary_mask, label_changes, packed, run_starts
 from superbench.metrics.outlines import Outlines, trace_outlines
+from superbench.metrics.runs import Bits, Pixels, boundary_mask, label_changes, packed, run_starts
 
 u32 = np.uint32
 
 
 @kernel
 def _group_runs(
-    starts: np.ndarray,
-    owners: np.ndarray,
+    starts: NDArray[np.intp],
+    owners: NDArray[np.int32],
     width: int,
-    offsets: np.ndarray,
-    runs: np.ndarray,
-    areas: np.ndarray,
+    offsets: NDArray[np.uint32],
+    runs: NDArray[np.int32],
+    areas: NDArray[np.int64],
 ) -> None:
     """A counting sort by owner. `offsets` has two spare entries, one of which serves as the cursor's lag."""
     for owner in owners:
@@ -37,7 +39,7 @@ def _group_runs(
         y += right == width
 
 
-def _widened(mask: np.ndarray, radius: int) -> np.ndarray:
+def _widened(mask: Pixels, radius: int) -> Pixels:
     """A dilation along the first axis, in steps that double."""
     reached = 0
     while reached < radius:
@@ -57,7 +59,7 @@ class Superpixels:
     (y, first x, last x + 1, i).
     """
 
-    def __init__(self, labels: np.ndarray) -> None:
+    def __init__(self, labels: Labels) -> None:
         self.shape, self.pixels = labels.shape, labels.size
         from_left, from_above = label_changes(labels)
         self.boundary = boundary_mask(from_left, from_above)
@@ -68,19 +70,19 @@ class Superpixels:
         self.areas = np.zeros(self.count, np.int64)
         _group_runs(self.starts, self.owners, self.shape[1], offsets, self.runs, self.areas)
         self.offsets = offsets[:-1]
-        self._near_boundary: dict[int, np.ndarray] = {}
+        self._near_boundary: dict[int, Bits] = {}
 
     @cached_property
     def outlines(self) -> Outlines:
         """Perimeters and pieces."""
         return trace_outlines(self.runs, self.offsets)
 
-    def near_boundary(self, radius: int) -> np.ndarray:
+    def near_boundary(self, radius: int) -> Bits:
         """The pixels with a boundary pixel in their square window of that radius, as packed bits."""
         if radius not in self._near_boundary:
             self._near_boundary[radius] = packed(_widened(_widened(self.boundary, radius).T, radius).T)
         return self._near_boundary[radius]
 
-    def area_mean(self, values: np.ndarray) -> float:
+    def area_mean(self, values: NDArray[np.float64]) -> float:
         """The mean of one value per superpixel, weighted by area."""
         return float((self.areas * values).sum() / self.pixels)

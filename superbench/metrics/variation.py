@@ -3,15 +3,19 @@
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from superbench.kernels.jit import kernel
-from superbench.metrics.superpixels import Superpixels
+from superbench.metrics import Protocol
+from superbench.metrics.subject import Subject
 
 u64 = np.uint64
 
 
 @kernel
-def _colour_sums(values: np.ndarray, starts: np.ndarray, owners: np.ndarray, sums: np.ndarray) -> int:
+def _colour_sums(
+    values: NDArray[np.uint8], starts: NDArray[np.intp], owners: NDArray[np.int32], sums: NDArray[np.int64]
+) -> int:
     """Adds up each superpixel's R, G and B, and returns the sum of all squared values."""
     for run in range(owners.size):
         red = green = blue = 0
@@ -29,8 +33,10 @@ def _colour_sums(values: np.ndarray, starts: np.ndarray, owners: np.ndarray, sum
     return int(squares)
 
 
-def score(superpixels: Superpixels, image: np.ndarray) -> float:
+def score(subject: Subject, protocol: Protocol) -> float:
     """Σ_s |s|·‖μ_s − μ‖² / Σ_p ‖c_p − μ‖². Undefined on a flat image."""
+    superpixels, image = subject.superpixels, subject.rgb
+    assert image is not None
     sums = np.zeros((superpixels.count, 3), np.int64)
     squares = _colour_sums(image.reshape(-1), superpixels.starts, superpixels.owners, sums)
     totals, pixels = sums.sum(axis=0), superpixels.pixels

@@ -8,9 +8,8 @@ import numpy as np
 
 from superbench.datasets import Dataset, open_dataset
 from superbench.errors import InputError
-from superbench.files.labels import read_labels, write_labels
+from superbench.files.labels import as_labels, read_labels, write_labels
 from superbench.kernels.renumber import renumber
-from superbench.metrics.maps import as_label_map
 from superbench.metrics.scoring import GroundTruth, evaluate
 from superbench.sweep.degradations import degrade
 from superbench.sweep.digests import scoring_digest
@@ -85,7 +84,7 @@ class _Performer:
         labels, cost = self._started[1](row["k"], trial.setting)
         if labels.shape != image.shape[:2]:
             raise InputError(f"the labels have shape {labels.shape}, but the image has {image.shape[:2]}")
-        return as_label_map(labels, "the labels"), cost
+        return as_labels(labels, "the labels"), cost
 
 
 @cache

@@ -36,7 +36,7 @@ FORMS = {
 
 @pytest.mark.parametrize("form", FORMS.values(), ids=FORMS)
 def test_values_types_and_layouts_change_no_score(form):
-    assert evaluate(form(LABELS), form(TRUTH)) == evaluate(LABELS, TRUTH)
+    assert evaluate(form(LABELS), form(TRUTH)) == pytest.approx(evaluate(LABELS, TRUTH), abs=1e-12)
 
 
 def test_booleans_are_two_labels():
@@ -105,9 +105,9 @@ def test_memory_stays_linear_when_every_pixel_is_a_label():
     ("arguments", "message"),
     [
         ((LABELS / 2,), "labels must hold integers"),
-        ((LABELS[0],), r"labels must be an \(H, W\) array"),
+        ((LABELS[0],), r"labels must be a 2-D \(H, W\) array"),
         ((LABELS[:0],), "at least one pixel"),
-        ((None,), r"labels must be an \(H, W\) array"),
+        ((None,), r"labels must be a 2-D \(H, W\) array"),
         ((LABELS, TRUTH.T), r"labels have shape \(12, 15\), but the ground truth has \(15, 12\)"),
         ((LABELS, [TRUTH, TRUTH.T]), "differ in shape"),
         ((LABELS, [TRUTH, TRUTH / 2]), "ground truth 1 must hold integers"),

@@ -1,24 +1,17 @@
-"""What superpixels and annotations share: checks, row runs and boundary masks, for any integer type."""
+"""What superpixels and annotations share: row runs and boundary masks."""
+
+import math
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import NDArray
 
-from superbench.errors import InputError
+from superbench.files.labels import Labels
 
-
-def as_label_map(labels: ArrayLike, name: str) -> np.ndarray:
-    """A C-ordered (H, W) array of integers or booleans. `name` says in errors which argument it was."""
-    array = np.asarray(labels)
-    if array.ndim != 2 or array.size == 0:
-        raise InputError(
-            f"{name} must be an (H, W) array with at least one pixel, not of shape {array.shape}"
-        )
-    if array.dtype.kind not in "biu":
-        raise InputError(f"{name} must hold integers or booleans, not {array.dtype}")
-    return np.ascontiguousarray(array)
+type Pixels = NDArray[np.bool_]  # A set of pixels.
+type Bits = NDArray[np.uint64]  # The same, packed.
 
 
-def label_changes(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def label_changes(labels: Labels) -> tuple[Pixels, Pixels]:
     """Where a pixel differs from its left neighbour, and from its upper one. False where it has none."""
     from_left, from_above = np.empty((2, *labels.shape), bool)
     flat = labels.reshape(-1)
@@ -28,7 +21,7 @@ def label_changes(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return from_left, from_above
 
 
-def boundary_mask(from_left: np.ndarray, from_above: np.ndarray) -> np.ndarray:
+def boundary_mask(from_left: Pixels, from_above: Pixels) -> Pixels:
     """The pixels on either side of a change."""
     boundary = from_left | from_above
     boundary.reshape(-1)[:-1] |= from_left.reshape(-1)[1:]
@@ -36,16 +29,26 @@ def boundary_mask(from_left: np.ndarray, from_above: np.ndarray) -> np.ndarray:
     return boundary
 
 
-def run_starts(from_left: np.ndarray) -> np.ndarray:
+def run_starts(from_left: Pixels) -> NDArray[np.intp]:
     """The flat index at which each run of one label in one row starts, followed by the pixel count."""
     starts = np.append(from_left, True)
     starts[:: from_left.shape[1]] = True
     return np.flatnonzero(starts)
 
 
-def packed(mask: np.ndarray) -> np.ndarray:
+def packed(mask: Pixels) -> Bits:
     """A mask as bits in 64-bit words."""
     words = np.zeros(-(-mask.size // 64), np.uint64)
     bits = np.packbits(mask)
     words.view(np.uint8)[: bits.size] = bits
     return words
+
+
+def count(bits: Bits) -> int:
+    """The number of pixels."""
+    return int(np.bitwise_count(bits).sum())
+
+
+def share(part: int, whole: int) -> float:
+    """A ratio that is undefined where there is nothing to count."""
+    return part / whole if whole else math.nan
