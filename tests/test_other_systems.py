@@ -13,7 +13,7 @@ def python(*arguments, **environment):
 
 
 def test_leaf_writes_nothing_into_the_home_folder(tmp_path):
-    from superbench.kernels.jit import cache_root
+    from superbench.kernels.cache import cache_root
 
     code = "import numpy, superbench; print(superbench.segment(numpy.eye(40), 'leaf', k=4).max())"
     home = dict.fromkeys(["HOME", "USERPROFILE", "LOCALAPPDATA"], str(tmp_path))

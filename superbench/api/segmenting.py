@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 from superbench.files.pixels import Image, as_rgb8
 from superbench.kernels.threads import using_threads
 from superbench.methods import get_method
-from superbench.methods.base import Method, Parameter, Setting, check_k
+from superbench.methods.base import Method, Setting
+from superbench.methods.parameters import Parameter, check_k
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -101,7 +102,7 @@ def memberships(
     Sparse (H·W, n) float32 array, with pixels in raster order. Each row sums to 1.
     """
     from superbench.methods.avfs import fuzzy_partition
-    from superbench.methods.avfs.admm import as_sparse
+    from superbench.methods.avfs.memberships import as_sparse
 
     with _prepared(image, "avfs", k, m, value_range, threads, parameters) as (_, prepared, setting):
         return as_sparse(fuzzy_partition(prepared, int(k), **setting.own)[1])

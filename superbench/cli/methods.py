@@ -9,7 +9,7 @@ from superbench.cli.columns import print_columns
 from superbench.methods import METHODS, get_method
 
 if TYPE_CHECKING:
-    from superbench.methods.base import Method, Parameter
+    from superbench.methods.base import Method
 
 _OVERVIEW = ("Name", "Method", "M scales")
 _PARAMETERS = ("Parameter", "Default", "Values", "Meaning")
@@ -68,20 +68,9 @@ def _parameter_rows(method: Method) -> list[tuple[str, str, str, str]]:
     from superbench.experiment.shorthand import format_value
 
     return [
-        (name, format_value(parameter.default), _values(name, parameter), parameter.doc)
+        (name, format_value(parameter.default), parameter.values, parameter.doc)
         for name, parameter in method.parameters.items()
     ]
-
-
-def _values(name: str, parameter: Parameter) -> str:
-    from superbench.edges import DETECTORS, SUPPLIED
-
-    if isinstance(parameter.default, bool):
-        return "true, false"
-    if isinstance(parameter.default, str):
-        return ", ".join((*DETECTORS, "none", *SUPPLIED) if name == "edges" else parameter.choices)
-    lowest = "above 0" if parameter.positive and parameter.minimum <= 0 else f"from {parameter.minimum:g}"
-    return lowest if parameter.maximum >= type(parameter).maximum else f"{lowest} to {parameter.maximum:g}"
 
 
 def _print_method(name: str) -> None:

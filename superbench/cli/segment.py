@@ -72,7 +72,7 @@ def _segmenter(text: str, k: int, m: float) -> Segment:
     from superbench.edges import SUPPLIED, get_detector
     from superbench.experiment.shorthand import parse_method
     from superbench.methods import get_method
-    from superbench.methods.base import check_k
+    from superbench.methods.parameters import check_k
 
     name, listed = parse_method(text)
     if several := [parameter for parameter, values in listed.items() if len(values) > 1]:

@@ -13,6 +13,7 @@ from superbench.errors import InputError
 DETECTORS = ("se", "leaf", "prewitt", "canny")
 # These come from the data set: a sweep replaces the name with a `PairMap`.
 SUPPLIED = ("ucm", "gt")
+EDGE_NAMES = (*DETECTORS, "none", *SUPPLIED)
 
 Edges = str | np.ndarray | PairMap
 
@@ -34,9 +35,8 @@ def check_edges(edges: Any) -> Edges:
     if isinstance(edges, PairMap):
         return edges
     if isinstance(edges, str):
-        names = (*DETECTORS, "none", *SUPPLIED)
-        if edges not in names:
-            raise InputError(f"edges must be {', '.join(names)} or an array, not {edges!r}")
+        if edges not in EDGE_NAMES:
+            raise InputError(f"edges must be {', '.join(EDGE_NAMES)} or an array, not {edges!r}")
         return edges
     strength = np.asarray(edges)
     if strength.ndim != 2 or strength.dtype.kind not in "biuf" or strength.size == 0:

@@ -4,6 +4,7 @@ The forest in `se.npz` is trained on BSDS500. See NOTICE.md in this folder for i
 """
 
 from functools import cache
+from io import BytesIO
 from pathlib import Path
 
 import numpy as np
@@ -12,15 +13,18 @@ from superbench.edges.base import Detector
 from superbench.edges.se_channels import byte_channels, padded_planes, smoothed
 from superbench.edges.se_forest import TREES_PER_PATCH, Forest, predict
 from superbench.edges.se_votes import SIDE, boundary_votes
+from superbench.edges.weights import Weights
 
-MODEL_PATH = Path(__file__).with_suffix(".npz")
+WEIGHTS = Weights(
+    Path(__file__).with_suffix(".npz"), "e49c4e37c499187d35fac0a0ffbe29fa7517b1a8ecb3bcebc31d55a4c6a2b5cb"
+)
 # The paper's factor for two steps of sharpening, over the number of predictions that cover a pixel.
 _VOTE_WEIGHT = np.float32(1.66 / (TREES_PER_PATCH * (SIDE // 2) ** 2))
 
 
 @cache
 def _forest() -> Forest:
-    return Forest.load(MODEL_PATH)
+    return Forest.load(BytesIO(WEIGHTS.read()))
 
 
 def detect_with(forest: Forest, image: np.ndarray) -> np.ndarray:

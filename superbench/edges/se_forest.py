@@ -1,7 +1,7 @@
 """The structured forest: its file, and the walk from patches to leaves."""
 
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
@@ -30,9 +30,9 @@ class Forest(NamedTuple):
         np.savez_compressed(path, roots=self.roots, segmentations=self.segmentations, **columns)
 
     @classmethod
-    def load(cls, path: Path) -> Forest:
+    def load(cls, file: Path | BinaryIO) -> Forest:
         """Read what `save` wrote."""
-        with np.load(path) as arrays:
+        with np.load(file) as arrays:
             splits = np.empty(len(arrays["feature"]), SPLIT)
             for name in SPLIT.fields or ():
                 splits[name] = arrays[name]

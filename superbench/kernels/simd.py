@@ -18,6 +18,8 @@ from numba import extending, types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
+from superbench.kernels.jit import inline
+
 LANES = 8
 LANE_INDEX = np.arange(LANES, dtype=np.float32)
 type Lanes = Any
@@ -125,6 +127,13 @@ def prefetch(typing: Any, array: Any, index: Any) -> Any:
         _hint(builder, builder.gep(data, [arguments[1]]))
 
     return types.void(array, types.intp), emit
+
+
+@inline
+def prefetch_around(array: Any, pixel: int, stride: int, length: int = 1) -> None:
+    """`prefetch` a pixel of a flat map and those above and below it. A pixel has `length` values."""
+    for row in (-stride, 0, stride):
+        prefetch(array, (pixel + row) * length)
 
 
 @intrinsic

@@ -13,7 +13,7 @@ _THREADS: ContextVar[int] = ContextVar("threads", default=1)
 
 def usable_cores() -> int:
     """The cores that this process may run on, which a batch system may restrict."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
 def thread_count() -> int:

@@ -8,7 +8,8 @@ import numpy as np
 from superbench.kernels.colour import lab_planes
 from superbench.kernels.jit import inline, kernel
 from superbench.kernels.topology import RING
-from superbench.methods.base import Method, Parameter
+from superbench.methods.base import Method
+from superbench.methods.parameters import Parameter
 from superbench.methods.shared.growing import (
     COST,
     Queue,

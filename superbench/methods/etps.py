@@ -5,7 +5,8 @@ import math
 import numpy as np
 
 from superbench.kernels.colour import lab_planes
-from superbench.methods.base import Method, Parameter, Regularity
+from superbench.methods.base import Method, Regularity
+from superbench.methods.parameters import Parameter
 from superbench.methods.shared.blocks import BlockGrid
 from superbench.methods.shared.refinement import Energy, refine
 from superbench.methods.shared.seeds import grid_spacing

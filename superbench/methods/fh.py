@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from skimage.segmentation import felzenszwalb
 
-from superbench.methods.base import Method, Parameter
+from superbench.methods.base import Method
+from superbench.methods.parameters import Parameter
 
 TOLERANCE = 0.03
 MOST_RUNS = 8

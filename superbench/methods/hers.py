@@ -5,7 +5,8 @@ import numpy as np
 from superbench.edges import Edges, contour_map
 from superbench.edges.base import PairMap
 from superbench.edges.pairs import pair_areas, pairs_from_strength
-from superbench.methods.base import Method, Parameter
+from superbench.methods.base import Method
+from superbench.methods.parameters import EdgeSource
 from superbench.methods.shared.boruvka import Hierarchy, build_hierarchy
 
 # Keeps every gain positive, so that the hierarchy reaches any K.
@@ -53,10 +54,8 @@ METHOD = Method(
     prepare=prepare,
     segment=Hierarchy.cut,
     parameters={
-        "edges": Parameter(
-            "leaf",
-            "The detector. A pair's affinity is one minus the sum of its two edge strengths.",
-            shared=True,
+        "edges": EdgeSource(
+            "leaf", "The detector. A pair's affinity is one minus the sum of its two edge strengths."
         ),
     },
     differences="This is not the published DAL-HERS. It is that method's clustering stage, fed by the "

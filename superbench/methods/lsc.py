@@ -7,7 +7,8 @@ import numpy as np
 from superbench.kernels.colour import lab8_planes
 from superbench.kernels.jit import kernel
 from superbench.kernels.simd import LANES
-from superbench.methods.base import Method, Parameter, Regularity
+from superbench.methods.base import Method, Regularity
+from superbench.methods.parameters import Parameter
 from superbench.methods.shared.blur import blur
 from superbench.methods.shared.spectral import WEIGHT, claim, clean_up, cluster, embed, squared_distances
 

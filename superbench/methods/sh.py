@@ -4,7 +4,8 @@ import numpy as np
 
 from superbench.edges import Edges, contour_map
 from superbench.kernels.colour import lab_planes
-from superbench.methods.base import Method, Parameter
+from superbench.methods.base import Method
+from superbench.methods.parameters import EdgeSource, Parameter
 from superbench.methods.shared.boruvka import Hierarchy, build_hierarchy
 
 _ROUNDS_WITHOUT_CONTOURS = 4
@@ -39,9 +40,7 @@ METHOD = Method(
             choices=("rgb", "lab"),
             shared=True,
         ),
-        "edges": Parameter(
-            "none", "The contours that scale merging costs from the fifth round.", shared=True
-        ),
+        "edges": EdgeSource("none", "The contours that scale merging costs from the fifth round."),
     },
     differences="Follows the public programs: every round compares mean colours, never histograms.",
 )

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from skimage.segmentation import quickshift
 
-from superbench.methods.base import Method, Parameter
+from superbench.methods.base import Method
+from superbench.methods.parameters import Parameter
 
 
 class Tree(NamedTuple):

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 from skimage.segmentation import slic
 
-from superbench.methods.base import Method, Parameter, Regularity
+from superbench.methods.base import Method, Regularity
+from superbench.methods.parameters import Parameter
 
 SLIC_OPTIONS = {
     "iterations": Parameter(10, "Rounds of k-means.", minimum=1, maximum=1000),

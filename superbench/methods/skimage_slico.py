@@ -2,7 +2,8 @@
 
 from functools import partial
 
-from superbench.methods.base import Method, Parameter
+from superbench.methods.base import Method
+from superbench.methods.parameters import Parameter
 from superbench.methods.skimage_slic import SLIC_OPTIONS, run_slic
 
 METHOD = Method(

@@ -5,7 +5,8 @@ from skimage.color import rgb2gray
 from skimage.filters import sobel
 from skimage.segmentation import watershed
 
-from superbench.methods.base import Method, Parameter, Regularity
+from superbench.methods.base import Method, Regularity
+from superbench.methods.parameters import Parameter
 from superbench.methods.shared.seeds import centred_seeds, grid_shape
 
 

@@ -6,7 +6,8 @@ from superbench.kernels.colour import lab_planes
 from superbench.kernels.connectivity import absorb_small
 from superbench.kernels.jit import kernel
 from superbench.kernels.simd import LANES, any_lane, load
-from superbench.methods.base import Method, Parameter, Regularity
+from superbench.methods.base import Method, Regularity
+from superbench.methods.parameters import Parameter
 from superbench.methods.shared.centres import assign, centres_at, padded, unpadded_labels
 from superbench.methods.shared.seeds import grid_step, slic_seeds
 

@@ -6,7 +6,8 @@ import numpy as np
 
 from superbench.kernels.colour import lab_planes
 from superbench.kernels.jit import kernel
-from superbench.methods.base import Method, Parameter, Regularity
+from superbench.methods.base import Method, Regularity
+from superbench.methods.parameters import Parameter
 from superbench.methods.shared.growing import (
     COST,
     Queue,

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from superbench.errors import InputError
-from superbench.methods.base import Parameter
+from superbench.methods.parameters import Parameter
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from typing import Any
 
 from superbench.datasets.catalogue import catalogue
 from superbench.errors import InputError
-from superbench.methods.base import Parameter
+from superbench.methods.parameters import Parameter
 from superbench.sweep import fields
 from superbench.sweep.entries import Entry, read_entry
 from superbench.sweep.fields import as_count, as_list, as_text, concerning, read_table

@@ -7,7 +7,7 @@ from typing import Any
 
 from superbench.errors import InputError
 from superbench.experiment.shorthand import parse_values
-from superbench.methods.base import Parameter, check_k, check_m
+from superbench.methods.parameters import Parameter, check_k, check_m
 from superbench.metrics import get_protocol
 from superbench.sweep.degradations import check_degradation
 

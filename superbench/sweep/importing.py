@@ -13,7 +13,8 @@ from superbench.files.labels import LABEL_SUFFIXES, misfit, read_labels
 from superbench.files.listing import bullets, visible_files
 from superbench.files.matching import find_id, match_label_files
 from superbench.methods import METHODS
-from superbench.methods.base import Setting, check_k
+from superbench.methods.base import Setting
+from superbench.methods.parameters import check_k
 from superbench.store import load_results, load_runs
 from superbench.store.layout import SCORES
 from superbench.sweep.digests import content_digest

@@ -8,7 +8,8 @@ from itertools import product
 
 from superbench.datasets import Dataset, open_dataset
 from superbench.errors import InputError
-from superbench.methods.base import Setting, check_k
+from superbench.methods.base import Setting
+from superbench.methods.parameters import check_k
 from superbench.sweep.experiment import Sweep
 from superbench.sweep.fields import concerning
 from superbench.sweep.rows import image_columns, method_columns, scoring_columns

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from superbench.edges.se import MODEL_PATH
+from superbench.edges.se import WEIGHTS
 from superbench.edges.se_channels import (
     byte_channels,
     feature_offsets,
@@ -20,7 +20,7 @@ CROSS = ndimage.generate_binary_structure(2, 1)
 
 @pytest.fixture(scope="module")
 def forest():
-    return Forest.load(MODEL_PATH)
+    return Forest.load(WEIGHTS.path)
 
 
 def triangle(planes, radius):
@@ -109,7 +109,7 @@ def test_votes(photo):
 
 
 def test_the_shipped_model_is_small_and_consistent(forest):
-    assert MODEL_PATH.stat().st_size < 10e6
+    assert WEIGHTS.path.stat().st_size < 10e6
     children = forest.splits["children"]
     assert ~children.min() < len(forest.segmentations) and not forest.segmentations[0].any()
     assert forest.splits["feature"].max() < 7228

@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 
 from superbench.kernels.topology import PAIR_STEPS
-from superbench.methods.avfs.admm import arg_max, as_sparse, solve, squared_pair_weights
+from superbench.methods.avfs import solve
+from superbench.methods.avfs.memberships import arg_max, as_sparse
 from superbench.methods.avfs.strays import without_strays
+from superbench.methods.avfs.updates import squared_pair_weights
 from superbench.methods.avfs.windows import windows_around
 
 ALPHA, RHO = 400, 10_000

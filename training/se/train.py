@@ -8,7 +8,7 @@ import typer
 from rich.progress import track
 
 from superbench.datasets import open_dataset
-from superbench.edges.se import MODEL_PATH
+from superbench.edges.se import WEIGHTS
 from superbench.edges.se_forest import SPLIT, TREES_PER_PATCH, Forest
 from superbench.edges.se_votes import pack_segmentations
 from superbench.files.atomic import writing
@@ -32,7 +32,7 @@ def train_forest(examples: Sequence[Example], patches: int, min_leaf: int, seed:
     return Forest(np.array(roots, np.int32), splits, segmentations)
 
 
-def main(out: Path = MODEL_PATH, patches: int = 1_000_000, min_leaf: int = 16, seed: int = 0) -> None:
+def main(out: Path = WEIGHTS.path, patches: int = 1_000_000, min_leaf: int = 16, seed: int = 0) -> None:
     """Train with PATCHES patches a tree and at least MIN_LEAF in a leaf, and write the model to OUT."""
     dataset = open_dataset("bsds500")
     examples = [make_example(dataset.image(name), dataset.truths(name)) for name in dataset.ids("train")]

@@ -1,4 +1,7 @@
-"""AVFS: fuzzy clustering whose anisotropic total variation smooths boundaries, except along image edges."""
+"""AVFS: fuzzy clustering whose anisotropic total variation smooths boundaries, except along image edges.
+
+This module is the paper's Algorithm 1. The others hold the storage and the lane arithmetic beneath it.
+"""
 
 from typing import Any, NamedTuple
 
@@ -6,10 +9,12 @@ import numpy as np
 
 from superbench.edges import Edges, pair_probabilities
 from superbench.kernels.colour import lab_planes
-from superbench.methods.avfs.admm import Memberships, arg_max, solve, squared_pair_weights
 from superbench.methods.avfs.hexagons import hexagonal_start
+from superbench.methods.avfs.memberships import Memberships, arg_max, one_hot
 from superbench.methods.avfs.strays import without_strays
-from superbench.methods.base import Method, Parameter, Regularity
+from superbench.methods.avfs.updates import Variables, squared_pair_weights
+from superbench.methods.base import Method, Regularity
+from superbench.methods.parameters import EdgeSource, Parameter
 from superbench.methods.shared.refinement import Energy, refine
 
 
@@ -19,16 +24,38 @@ class Prepared(NamedTuple):
 
 
 def _prepare(image: np.ndarray, edges: Edges) -> Prepared:
+    """Line 1: the anisotropy."""
     return Prepared(lab_planes(image), squared_pair_weights(pair_probabilities(image, edges)))
 
 
 def fuzzy_partition(
     prepared: Prepared, k: int, compactness: float, smoothness: float, **solver: Any
 ) -> tuple[np.ndarray, Memberships]:
-    """The starting labels and the final memberships U."""
+    """Line 2, ETPS from a hexagonal grid, and then the rest. It returns the starting labels and U."""
     grid, cells = hexagonal_start(prepared.planes.shape[1:], k)
     start = refine(prepared.planes, grid, cells, Energy(compactness / 2, smoothness, diagonals=True))
     return start, solve(prepared.planes, prepared.pair_weights, start, m=compactness, **solver)
+
+
+def solve(
+    planes: np.ndarray,
+    weights: np.ndarray,
+    start: np.ndarray,
+    *,
+    m: float,
+    alpha: float,
+    rho: float,
+    rounds: int,
+    chambolle_steps: int,
+    margin: int,
+) -> Memberships:
+    """Lines 3 to 12: minimise (1) by ADMM, for (F, H, W) float32 features and `squared_pair_weights`."""
+    u = one_hot(start, margin)
+    variables = Variables(u, planes)  # Y ← 0
+    for _ in range(rounds):
+        variables.update_c_v_y(weights, alpha / rho, chambolle_steps)  # C by (14), V by (15), Y by (9)
+        variables.update_u(m, rho)  # U by (13)
+    return u
 
 
 def _segment(prepared: Prepared, k: int, **parameters: Any) -> np.ndarray:
@@ -41,7 +68,7 @@ METHOD = Method(
     prepare=_prepare,
     segment=_segment,
     parameters={
-        "edges": Parameter("se", "The edges across which boundaries are not smoothed.", shared=True),
+        "edges": EdgeSource("se", "The edges across which boundaries are not smoothed."),
         "compactness": Parameter(
             1.0, "The paper's M: the weight of squared distance in pixels.", positive=True
         ),

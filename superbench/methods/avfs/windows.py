@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from superbench.kernels.jit import kernel
-from superbench.kernels.simd import LANES
+from superbench.kernels.simd import LANES, whole_lanes
 
 
 class Windows(NamedTuple):
@@ -89,3 +89,11 @@ def windows_around(labels: np.ndarray, margin: int) -> Windows:
     windows = Windows(boxes, span_starts, owners, window_starts, slot_of)
     _index_slots(windows, spans_per_row)
     return windows
+
+
+def widened(array: np.ndarray, value: int = 0) -> np.ndarray:
+    """The array with its rows filled up to whole spans."""
+    width = array.shape[-1]
+    wide = np.empty((*array.shape[:-1], whole_lanes(width)), array.dtype)
+    wide[..., :width], wide[..., width:] = array, value
+    return wide

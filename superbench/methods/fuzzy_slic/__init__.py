@@ -4,8 +4,9 @@ import numpy as np
 
 from superbench.kernels.colour import lab_planes
 from superbench.kernels.threads import over_range
-from superbench.methods.base import Method, Parameter, Regularity
+from superbench.methods.base import Method, Regularity
 from superbench.methods.fuzzy_slic.fuzzy_means import move_centres, strongest_clusters, sum_closeness
+from superbench.methods.parameters import Parameter
 from superbench.methods.shared.centres import centres_at, padded, unpadded_labels
 from superbench.methods.shared.merging import keep_largest, region_sums
 from superbench.methods.shared.seeds import grid_step, slic_seeds

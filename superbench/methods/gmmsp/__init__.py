@@ -5,8 +5,9 @@ import numpy as np
 from superbench.kernels.colour import lab_planes
 from superbench.kernels.connectivity import components
 from superbench.kernels.threads import over_range
-from superbench.methods.base import Method, Parameter, Regularity
+from superbench.methods.base import Method, Regularity
 from superbench.methods.gmmsp.mixture import TERMS, aligned_gaussians, expect, maximise
+from superbench.methods.parameters import Parameter
 from superbench.methods.shared.centres import centres_at, padded, unpadded_labels
 from superbench.methods.shared.merging import merge_by_border
 from superbench.methods.shared.seeds import grid_seeds, grid_spacing

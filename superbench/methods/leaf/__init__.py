@@ -11,8 +11,9 @@ import numpy as np
 from superbench.edges.leaf import TRAINED_ON, predict
 from superbench.edges.pairs import pairs_from_strength
 from superbench.kernels.colour import lab_planes
-from superbench.methods.base import Method, Parameter, Regularity
+from superbench.methods.base import Method, Regularity
 from superbench.methods.leaf.ward import merged_start, merging_grid
+from superbench.methods.parameters import Parameter
 from superbench.methods.shared.blocks import pyramid
 from superbench.methods.shared.refinement import Energy, refine_levels
 

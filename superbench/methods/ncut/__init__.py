@@ -11,11 +11,12 @@ from skimage.transform import resize_local_mean
 from superbench.edges import Edges, contour_map
 from superbench.kernels.connectivity import components
 from superbench.kernels.topology import PAIR_STEPS
-from superbench.methods.base import Method, Parameter, Regularity
+from superbench.methods.base import Method, Regularity
 from superbench.methods.ncut.eigenvectors import leading_eigenvectors
 from superbench.methods.ncut.intervening import ContourGraph
 from superbench.methods.ncut.kmeans import cluster
 from superbench.methods.ncut.median import median_filtered
+from superbench.methods.parameters import EdgeSource, Parameter
 from superbench.methods.shared.merging import merge_by_mean
 from superbench.methods.shared.seeds import cell_borders, cell_labels, grid_seeds, grid_shape
 
@@ -149,7 +150,7 @@ METHOD = Method(
     prepare=_prepare,
     segment=_segment,
     parameters={
-        "edges": Parameter("se", "The contour map, which is the method's only input.", shared=True),
+        "edges": EdgeSource("se", "The contour map, which is the method's only input."),
         "sigma": Parameter(
             0.07,
             "A contour of strength P lowers an affinity by exp(−P / 4σ²). Higher is more regular.",

@@ -10,7 +10,8 @@ import numpy as np
 from superbench.kernels.colour import lab_planes
 from superbench.kernels.connectivity import absorb_small
 from superbench.kernels.threads import over_range
-from superbench.methods.base import Method, Parameter, Regularity
+from superbench.methods.base import Method, Regularity
+from superbench.methods.parameters import Parameter
 from superbench.methods.pfs.density import dense_particles
 from superbench.methods.pfs.particles import finish_assignment, mean_distances, perturbations
 from superbench.methods.shared.centres import assign, padded, unpadded_labels

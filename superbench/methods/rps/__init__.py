@@ -4,7 +4,8 @@ import numpy as np
 
 from superbench.edges import contour_map
 from superbench.kernels.connectivity import absorb_small
-from superbench.methods.base import Method, Parameter, Regularity
+from superbench.methods.base import Method, Regularity
+from superbench.methods.parameters import EdgeSource, Parameter
 from superbench.methods.rps.lattice_paths import strips_between
 from superbench.methods.shared.peaks import moved_to_peaks
 from superbench.methods.shared.seeds import cell_borders, grid_seeds, grid_shape
@@ -54,7 +55,7 @@ METHOD = Method(
     prepare=contour_map,
     segment=_segment,
     parameters={
-        "edges": Parameter("se", "The contour map, which is the method's only input.", shared=True),
+        "edges": EdgeSource("se", "The contour map, which is the method's only input."),
         "reach": Parameter(
             0.75, "How far a junction may move, in cell sides (γ). The authors use 0.5.", maximum=2
         ),

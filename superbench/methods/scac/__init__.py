@@ -7,7 +7,8 @@ import numpy as np
 from superbench.kernels.colour import lab8_planes
 from superbench.kernels.jit import inline, kernel
 from superbench.kernels.threads import over_range
-from superbench.methods.base import Method, Parameter, Regularity
+from superbench.methods.base import Method, Regularity
+from superbench.methods.parameters import Parameter
 from superbench.methods.scac.sweeps import (
     GRADIENT,
     GREY,

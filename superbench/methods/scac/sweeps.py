@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from superbench.kernels.jit import inline, kernel
-from superbench.kernels.simd import prefetch
+from superbench.kernels.simd import prefetch, prefetch_around
 from superbench.kernels.topology import RING, STAYS_CONNECTED
 
 f32 = np.float32
@@ -174,9 +174,8 @@ def sweep(
         for index, pixel in enumerate(wave):
             coming = wave[u32(min(index + _LOOK_AHEAD, wave.size - 1))]
             prefetch(state.features, coming * state.features.shape[1])
-            for row in (-stride, 0, stride):
-                prefetch(labels, coming + row)
-                prefetch(flags, coming + row)
+            prefetch_around(labels, coming, stride)
+            prefetch_around(flags, coming, stride)
             flags[pixel] = 0
             if _is_unlocked(labels, stride, pixel):
                 if by_colour:

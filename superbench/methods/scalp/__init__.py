@@ -9,7 +9,8 @@ from superbench.kernels.colour import lab8_planes
 from superbench.kernels.jit import helper, kernel
 from superbench.kernels.simd import LANES, load, repeat, store, where
 from superbench.kernels.threads import over_range
-from superbench.methods.base import Method, Parameter, Regularity
+from superbench.methods.base import Method, Regularity
+from superbench.methods.parameters import EdgeSource, Parameter
 from superbench.methods.scalp.paths import PATH_LIMIT, PathTree, along, path_tree
 from superbench.methods.shared.spectral import (
     COLOUR,
@@ -187,7 +188,7 @@ METHOD = Method(
     parameters={
         "ratio": Parameter(0.075, "The paper's m: the weight of position against colour.", maximum=1000),
         "path_weight": Parameter(0.5, "1 − λ: the share of the colour cost read along the path.", maximum=1),
-        "edges": Parameter("none", "The contour prior. The authors use `se`.", shared=True),
+        "edges": EdgeSource("none", "The contour prior. The authors use `se`."),
         "contour_weight": Parameter(50.0, "γ: the penalty for a path that crosses a contour.", maximum=1e6),
         "iterations": Parameter(6, "Rounds of k-means.", minimum=1, maximum=1000),
     },

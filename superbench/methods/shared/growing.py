@@ -10,7 +10,7 @@ import numpy as np
 
 from superbench.kernels.heap import pack, pop, push, value_of
 from superbench.kernels.jit import inline
-from superbench.kernels.simd import prefetch
+from superbench.kernels.simd import prefetch, prefetch_around
 
 f32 = np.float32
 u32: Any = np.uint32
@@ -100,9 +100,8 @@ def dequeue(
         for index in range(listed):
             waiting = u32(heap[index])
             if records[waiting, COST] != SETTLED:
-                for row in (-stride, 0, stride):
-                    prefetch(labels, waiting + row)
-                    prefetch(records, (waiting + row) * records.shape[1])
+                prefetch_around(labels, waiting, stride)
+                prefetch_around(records, waiting, stride, records.shape[1])
                 push(heap, size, pack(records[waiting, COST], waiting))
                 size += 1
     return pixel, (size, used, opened)

@@ -10,7 +10,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from superbench.kernels.jit import inline, kernel
-from superbench.kernels.simd import LANES, Lanes, load, pack, prefetch, store, total, whole_lanes
+from superbench.kernels.simd import (
+    LANES,
+    Lanes,
+    load,
+    pack,
+    prefetch,
+    prefetch_around,
+    store,
+    total,
+    whole_lanes,
+)
 from superbench.kernels.topology import RING, STAYS_CONNECTED
 from superbench.methods.shared.blocks import (
     AREA,
@@ -80,8 +90,7 @@ def _prefetch_block(labels: np.ndarray, records: np.ndarray, pairs: np.ndarray, 
     _, stride, length = records.shape
     prefetch(records, block * length)
     prefetch(records, block * length + length - 1)
-    for row in (-stride, 0, stride):
-        prefetch(labels, block + row)
+    prefetch_around(labels, block, stride)
     for pair in range(4 if pairs.size else 0):
         prefetch(pairs, pair * labels.size + block - stride)
         prefetch(pairs, pair * labels.size + block)

@@ -7,7 +7,8 @@ import numpy as np
 from scipy import ndimage
 
 from superbench.kernels.connectivity import absorb_small
-from superbench.methods.base import Method, Parameter, Regularity
+from superbench.methods.base import Method, Regularity
+from superbench.methods.parameters import Parameter
 from superbench.methods.shared.peaks import moved_to_peaks
 from superbench.methods.shared.seeds import centred_seeds, grid_shape, grid_spacing
 from superbench.methods.turbopixels.level_set import BAND, advance, reset_and_extend, smoothed_by_curvature

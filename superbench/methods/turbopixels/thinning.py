@@ -6,7 +6,7 @@ Arrays have a frame of one pixel, which is never claimed.
 import numpy as np
 
 from superbench.kernels.jit import kernel
-from superbench.kernels.simd import prefetch
+from superbench.kernels.simd import prefetch_around
 from superbench.kernels.topology import RING, STAYS_CONNECTED
 
 u64 = np.uint64
@@ -44,10 +44,9 @@ def _sort_by_key(
 @kernel
 def _thin(order: np.ndarray, width: int, states: np.ndarray, owners: np.ndarray, stack: np.ndarray) -> None:
     for index, first in enumerate(order):
-        for row in (-width, 0, width):  # The order jumps about the image.
-            coming = order[u64(min(index + _LOOK_AHEAD, order.size - 1))] + row
-            prefetch(states, coming)
-            prefetch(owners, coming)
+        coming = order[u64(min(index + _LOOK_AHEAD, order.size - 1))]  # The order jumps about the image.
+        prefetch_around(states, coming, width)
+        prefetch_around(owners, coming, width)
         stack[0], size = first, 1
         while size:
             size -= 1

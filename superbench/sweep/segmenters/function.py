@@ -15,7 +15,8 @@ from typing import Any
 import numpy as np
 
 from superbench.errors import InputError
-from superbench.methods.base import Setting, check_m
+from superbench.methods.base import Setting
+from superbench.methods.parameters import check_m
 from superbench.sweep.digests import content_digest, short_digest
 from superbench.sweep.sandbox import CallFailed, Sandbox
 from superbench.sweep.segmenters.base import Scene, Segment, Variant

@@ -1,10 +1,7 @@
-"""AVFS's ADMM solver (Algorithm 1), for any number of feature planes. Numbers are the paper's equations.
+"""The updates of one ADMM round, in lanes, for any number of feature planes. Numbers are the paper's equations.
 
-Only two of its variables are stored. `values` holds U between rounds, and Z = V − Y within one.
+V is never stored, and U shares its array with Z = V − Y, which is all that (13) needs of V and Y.
 """
-
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -19,10 +16,10 @@ from superbench.kernels.simd import (
     store,
     total,
     where,
-    whole_lanes,
 )
 from superbench.kernels.threads import over_range
 from superbench.kernels.topology import PAIR_STEPS
+from superbench.methods.avfs.memberships import Memberships
 from superbench.methods.avfs.total_variation import (
     PLANES,
     POTENTIAL,
@@ -31,21 +28,9 @@ from superbench.methods.avfs.total_variation import (
     denoise_tile,
     tile_layout,
 )
-from superbench.methods.avfs.windows import Windows, windows_around
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
+from superbench.methods.avfs.windows import Windows, widened
 
 _PAIR_LENGTHS = np.linalg.norm(PAIR_STEPS, axis=1).astype(np.float32)
-
-
-@dataclass(frozen=True)
-class Memberships:
-    """U, as the (slots, 8) float32 values of `windows`."""
-
-    shape: tuple[int, ...]
-    windows: Windows
-    values: np.ndarray
 
 
 @inline
@@ -199,92 +184,28 @@ def _assign_rows(
             _solve_span(values, first, count, factors)
 
 
-@kernel
-def _one_hot_rows(start: int, stop: int, windows: Windows, labels: np.ndarray, values: np.ndarray) -> None:
-    spans_per_row = labels.shape[1] // LANES
-    for y in range(start, stop):
-        for column in range(spans_per_row):
-            span, own = y * spans_per_row + column, labels[y, column * LANES :]
-            for slot in range(windows.span_starts[span], windows.span_starts[span + 1]):
-                owner = windows.owners[np.uintp(slot)]
-                for lane in range(LANES):
-                    values[np.uintp(slot), lane] = own[lane] == owner
-
-
-@kernel
-def _arg_max_rows(start: int, stop: int, windows: Windows, values: np.ndarray, labels: np.ndarray) -> None:
-    width = labels.shape[1]
-    winners = np.empty(LANES, np.float32)
-    for y in range(start, stop):
-        for x in range(0, width, LANES):
-            span = y * ((width + LANES - 1) // LANES) + x // LANES
-            first, highest, winner = windows.span_starts[span], repeat(0), repeat(0)
-            for j in range(windows.span_starts[span + 1] - first):
-                u = load(values, (first + j) * LANES)
-                highest, winner = where(u > highest, u, highest), where(u > highest, j, winner)
-            store(winners, 0, winner)
-            for lane in range(min(LANES, width - x)):
-                labels[y, np.uintp(x + lane)] = windows.owners[np.uintp(first + np.int32(winners[lane]))]
-
-
-def _widened(array: np.ndarray, value: int = 0) -> np.ndarray:
-    """The array with its rows filled up to whole spans."""
-    width = array.shape[-1]
-    wide = np.empty((*array.shape[:-1], whole_lanes(width)), array.dtype)
-    wide[..., :width], wide[..., width:] = array, value
-    return wide
-
-
 def squared_pair_weights(probabilities: np.ndarray) -> np.ndarray:
     """(a/length)² for each pair, where a = 1 − p (4, 7), in the layout that `solve` takes."""
-    weights = _widened(probabilities)
+    weights = widened(probabilities)
     np.subtract(1, weights, out=weights)
     weights /= _PAIR_LENGTHS[:, None, None]
     return np.square(weights, out=weights)
 
 
-def solve(
-    planes: np.ndarray,
-    weights: np.ndarray,
-    start: np.ndarray,
-    *,
-    m: float,
-    alpha: float,
-    rho: float,
-    rounds: int,
-    chambolle_steps: int,
-    margin: int,
-) -> Memberships:
-    """Minimise (1) from the labels `start`, for (F, H, W) float32 features and `squared_pair_weights`."""
-    windows = windows_around(start, margin)
-    count, height = len(windows.boxes), start.shape[0]
-    planes = _widened(planes)
-    values = np.empty((len(windows.owners), LANES), np.float32)
-    over_range(_one_hot_rows, height, windows, _widened(start, -1), values)
-    state = (values, np.zeros_like(values), np.zeros((count, 2 + len(planes)), np.float32))
-    for _ in range(rounds):
-        over_range(
-            _smooth_windows, count, windows, state, planes, weights, np.float32(alpha / rho), chambolle_steps
-        )
-        over_range(_assign_rows, height, windows, state, planes, np.float32(m), np.float32(rho / 2))
-    return Memberships(start.shape, windows, values)
+class Variables:
+    """U, and with it the centres C and the multipliers Y, which start at 0. Updates are in place."""
 
+    def __init__(self, u: Memberships, planes: np.ndarray) -> None:
+        self._windows, self._planes = u.windows, widened(planes)
+        centres = np.zeros((len(u.windows.boxes), 2 + len(planes)), np.float32)
+        self._state = (u.values, np.zeros_like(u.values), centres)
 
-def arg_max(memberships: Memberships) -> np.ndarray:
-    """The superpixel to which each pixel belongs most, as (H, W) int32."""
-    labels = np.empty(memberships.shape, np.int32)
-    over_range(_arg_max_rows, len(labels), memberships.windows, memberships.values, labels)
-    return labels
+    def update_c_v_y(self, weights: np.ndarray, theta: float, chambolle_steps: int) -> None:
+        """(14), (15) and (9), window by window, while each window is in the cache. θ is α/ρ."""
+        arguments = self._planes, weights, np.float32(theta), chambolle_steps
+        over_range(_smooth_windows, len(self._windows.boxes), self._windows, self._state, *arguments)
 
-
-def as_sparse(memberships: Memberships) -> csr_array:
-    """U as an (H·W, n) matrix."""
-    from scipy.sparse import csr_array
-
-    (height, width), windows = memberships.shape, memberships.windows
-    spans = np.arange(height * whole_lanes(width) // LANES)
-    span_of_slot = spans.repeat(np.diff(windows.span_starts[:-1]))
-    slots, lanes = memberships.values.nonzero()
-    y, x = np.divmod(span_of_slot[slots] * LANES + lanes, whole_lanes(width))
-    entries = (memberships.values[slots, lanes], (y * width + x, windows.owners[slots]))
-    return csr_array(entries, shape=(height * width, len(windows.boxes)))
+    def update_u(self, m: float, rho: float) -> None:
+        """(13), pixel by pixel."""
+        arguments = self._planes, np.float32(m), np.float32(rho / 2)
+        over_range(_assign_rows, self._planes.shape[1], self._windows, self._state, *arguments)
