@@ -1,4 +1,4 @@
-"""The updates of one ADMM round, in lanes, for any number of feature planes. Numbers are the paper's equations.
+"""The updates of one ADMM round, for any number of feature planes. Numbers are the paper's equations.
 
 V is never stored, and U shares its array with Z = V − Y, which is all that (13) needs of V and Y.
 """

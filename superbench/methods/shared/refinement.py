@@ -21,7 +21,7 @@ from superbench.kernels.simd import (
     total,
     whole_lanes,
 )
-from superbench.kernels.topology import RING, STAYS_CONNECTED
+from superbench.kernels.topology import RING, STAYS_CONNECTED, ring_labels, ring_pattern
 from superbench.methods.shared.blocks import (
     AREA,
     FEATURES,
@@ -38,8 +38,6 @@ _VISITS_PER_BLOCK = 8  # Far above what convergence takes; it only bounds the lo
 _LOOK_AHEAD = 12  # In queue entries.
 _PATTERN_LANES = (np.arange(256)[:, None] >> np.arange(LANES) & 1).astype(np.float32)
 
-_Ring = tuple[int, int, int, int, int, int, int, int]
-
 
 @dataclass(frozen=True)
 class Energy:
@@ -53,24 +51,6 @@ class Energy:
     pair_weights: np.ndarray | None = None
     # For each pixel by which a superpixel falls below a quarter of its starting size. None forbids that.
     size: float | None = None
-
-
-@inline
-def _ring_labels(labels: np.ndarray, block: int, stride: int) -> _Ring:
-    above, below, at = block - stride, block + stride, np.uintp
-    return (
-        labels[at(above - 1)], labels[at(above)], labels[at(above + 1)], labels[at(block + 1)],
-        labels[at(below + 1)], labels[at(below)], labels[at(below - 1)], labels[at(block - 1)],
-    )  # fmt: skip
-
-
-@inline
-def _pattern(ring: _Ring, label: int) -> int:
-    """Which ring neighbours have the label, one bit each."""
-    bits = 0
-    for index in range(8):
-        bits |= int(ring[index] == label) << index
-    return bits
 
 
 @inline
@@ -135,8 +115,8 @@ def _move_blocks(
         _prefetch_block(labels, records, pairs, queue[at(min(head + _LOOK_AHEAD, tail - 1) & wrap)])
         block = queue[at(head & wrap)]
         waiting[at(block)] = False
-        own, ring = labels[at(block)], _ring_labels(labels, block, stride)
-        own_pattern = _pattern(ring, own)
+        own, ring = labels[at(block)], ring_labels(labels, block, stride)
+        own_pattern = ring_pattern(ring, own)
         north, east, south, west = ring[1], ring[3], ring[5], ring[7]
         # Branches here would be unpredictable, so the distinct other labels are listed without any.
         count = 0
@@ -165,7 +145,7 @@ def _move_blocks(
         for index in range(count):
             rival = rivals[index]
             joining = np.float32(area * sizes[at(rival)] / (sizes[at(rival)] + area))
-            shared = load(_PATTERN_LANES, _pattern(ring, rival) * LANES)
+            shared = load(_PATTERN_LANES, ring_pattern(ring, rival) * LANES)
             gains = costs * (shared - load(_PATTERN_LANES, own_pattern * LANES))
             for lane in range(0, mean_length, LANES):
                 values = load(flat_records, record + lane)
