@@ -49,7 +49,7 @@ def _described(value: Any, names: list[str], seen: set[int]) -> Iterator[object]
             enclosed = [cell.cell_contents for cell in function.__closure__ or ()]
             yield from _described((function.__code__, function.__defaults__, *read, *enclosed), names, seen)
         case Dispatcher():
-            yield value.__module__, value.__qualname__
+            yield value.py_func.__module__, value.py_func.__qualname__
         case CodeType():
             yield value.co_code, value.co_names, value.co_varnames
             yield from _described(value.co_consts, names, seen)
@@ -73,7 +73,7 @@ def _described(value: Any, names: list[str], seen: set[int]) -> Iterator[object]
 
 
 class _Cache(caching.NullCache):
-    def __init__(self, kernel: Dispatcher) -> None:
+    def __init__(self, kernel: Any) -> None:
         self._kernel = kernel
 
     def _path(self, signature: Any) -> Path:
@@ -104,7 +104,7 @@ class _Cache(caching.NullCache):
             path.write_bytes(hashlib.sha256(code).digest() + code)
 
 
-def keep_on_disk(kernel: object) -> None:
+def keep_on_disk(kernel: Any) -> None:
     """Cache what `numba.njit` returned, unless compilation is switched off."""
-    if isinstance(kernel, Dispatcher):
+    if numba.extending.is_jitted(kernel):
         kernel._cache = _Cache(kernel)
