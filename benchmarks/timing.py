@@ -14,7 +14,7 @@ from skimage.segmentation import slic
 from superbench.api.segmenting import segment
 from superbench.datasets import open_dataset
 from superbench.methods import METHODS, get_method, method_module
-from superbench.sweep.provenance import run_record
+from superbench.store.provenance import run_record
 
 K = 400
 ROUNDS = 4
@@ -99,7 +99,7 @@ class Bench:
 
     def heading(self) -> str:
         """The command, the machine and the yardstick."""
-        record = run_record([], {}, jobs=1, scheduler=None)
+        record = run_record({})
         hardware = "{cpu}, {cores} cores, {system}".format(**record["hardware"])
         versions = ", ".join(f"{name} {version}" for name, version in record["versions"].items())
         command = shlex.join(["python", "-m", "benchmarks.speed", *sys.argv[1:]])

@@ -1,6 +1,7 @@
+from .api.running import run
 from .api.segmenting import memberships, segment
 from .metrics.scoring import GroundTruth, evaluate
 from .store import load_results
 
 __version__: str
-__all__ = ["GroundTruth", "evaluate", "load_results", "memberships", "segment"]
+__all__ = ["GroundTruth", "evaluate", "load_results", "memberships", "run", "segment"]

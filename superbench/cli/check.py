@@ -33,7 +33,7 @@ def check(
     """Compare results with a baseline. Exit status: 0 holds, 1 regressed, 2 could not compare."""
     from superbench.analysis.gate import compare, overall, parse_tolerances
     from superbench.analysis.selection import metrics_of
-    from superbench.store.reading import locate
+    from superbench.store.sources import locate
 
     if filters.common_images:
         raise InputError("check takes no --common-images: it would hide missing and failed rows")

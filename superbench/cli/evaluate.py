@@ -1,6 +1,6 @@
 """`superbench evaluate`."""
 
-from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -45,23 +45,24 @@ def evaluate(
     superbench evaluate theirs --dataset bsds500 --out results/theirs
     superbench evaluate results/mine --protocol stutz
     """
-    from superbench.store.layout import is_results_folder
-    from superbench.sweep.experiment import load_experiment
-    from superbench.sweep.importing import plan_import, plan_rescoring
+    options = sweeping.given(locals(), "labels", "name")
+    from superbench.experiment.importing import plan_import, plan_rescoring
+    from superbench.experiment.running import compute
+    from superbench.experiment.specification import load_experiment
+    from superbench.store.schema import is_results_folder
 
-    selection = {"dataset": dataset, "split": split, "limit": limit, "k": k, "m": m}
-    options = selection | {"protocol": protocol, "out": out, "jobs": jobs, "scheduler": scheduler}
-    experiment = load_experiment(None, options)
-    (sweep,), execution = experiment.sweeps, experiment.execution
-    if is_results_folder(labels):
-        if name or any(value is not None for value in selection.values()):
-            raise InputError(
-                f"{labels} holds results, which are scored whole; give only --protocol and --out"
-            )
-        tasks = plan_rescoring(labels, sweep.protocol)
-        execution = execution if out else replace(execution, out=labels)
-    elif dataset is None:
+    rescoring = is_results_folder(labels)
+    if rescoring and any((name, dataset, split, limit, k, m)):
+        raise InputError(f"{labels} holds results, which are scored whole; give only --protocol and --out")
+    if not rescoring and dataset is None:
         raise InputError("say with --dataset which images the label maps are for")
-    else:
-        tasks = plan_import(labels, sweep, name, ks=sweep.k if k else None, m=sweep.m if m else None)
-    sweeping.show_results(sweeping.compute(tasks, execution, {}), execution.out)
+    experiment = load_experiment(
+        None, options | {"out": out or labels} if rescoring else options, {"m": None}
+    )
+    (sweep,), execution = experiment.sweeps, experiment.execution
+    planner = (
+        partial(plan_rescoring, labels, sweep) if rescoring else partial(plan_import, labels, sweep, name)
+    )
+    with sweeping.keeping_rows(execution.out):
+        rows = compute(planner, execution, {})
+    sweeping.show_results(rows, execution.out)

@@ -65,7 +65,7 @@ def _facts(name: str) -> dict[str, str]:
 
 
 def _parameter_rows(method: Method) -> list[tuple[str, str, str, str]]:
-    from superbench.experiment.shorthand import format_value
+    from superbench.methods.notation import format_value
 
     return [
         (name, format_value(parameter.default), parameter.values, parameter.doc)

@@ -5,7 +5,6 @@ from typing import Annotated
 import typer
 
 from superbench.cli import sweeping
-from superbench.errors import InputError
 
 
 def run(
@@ -50,16 +49,10 @@ def run(
     superbench run --method mine.py:segment:sigma=1,2 --m 0.1,1,10
     superbench run --preset avfs-paper --limit 10
     """
-    from superbench.sweep.experiment import load_experiment, preset_file
-    from superbench.sweep.planning import plan
+    options = sweeping.given(locals())
+    from superbench.api.running import described, perform
 
-    if preset and config:
-        raise InputError("give --preset or --config, not both")
-    options = {
-        **{"dataset": dataset, "split": split, "limit": limit, "methods": method, "k": k, "m": m},
-        **{"protocol": protocol, "degrade": degrade, "out": out, "jobs": jobs, "timeout": timeout},
-        **{"scheduler": scheduler, "save_labels": save_labels or None, "recompute": recompute or None},
-    }
-    experiment = load_experiment(preset_file(preset) if preset else config, options)
-    rows = sweeping.compute(plan(experiment.sweeps), experiment.execution, experiment.document)
+    experiment = described(**options)
+    with sweeping.keeping_rows(experiment.execution.out):
+        rows = perform(experiment)
     sweeping.show_results(rows, experiment.execution.out)

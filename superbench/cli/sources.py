@@ -61,7 +61,8 @@ def read_filters(
 
 def variants(text: str) -> list[str]:
     """What a method with parameters, typed as for `run`, is called in results."""
-    from superbench.experiment.shorthand import format_parameters, parse_method
+    from superbench.experiment.shorthand import parse_method
+    from superbench.methods.notation import format_parameters
 
     name, choices = parse_method(text)
     if not choices:
@@ -85,17 +86,17 @@ with_filters = with_options(filters=read_filters)
 def load(sources: list[str], filters: Filters) -> tuple[pd.DataFrame, list[Run]]:
     """The rows that pass the filters, and the records of their runs."""
     from superbench.analysis.selection import runs_behind, select, with_run_notes
-    from superbench.store import load_results, load_runs
+    from superbench.store import load_sources
 
-    everything = load_results(*sources)
+    everything, runs = load_sources(*sources)
     frame = select(everything, filters)
-    runs = runs_behind(frame, everything, load_runs(*sources))
+    runs = runs_behind(frame, everything, runs)
     return with_run_notes(frame, runs), runs
 
 
 def folders(sources: list[str]) -> list[Path]:
     """The sources that are results folders."""
-    from superbench.store.reading import locate
+    from superbench.store.sources import locate
 
     return [path for path in map(locate, sources) if path.is_dir()]
 
@@ -107,7 +108,7 @@ def home(sources: list[str]) -> Path:
 
 def output_file(out: Path | None, sources: list[str], name: str) -> Path:
     """The file that `--out` stands for, which may be a folder, or left out."""
-    from superbench.store.reading import locate
+    from superbench.store.sources import locate
 
     path = out or home(sources)
     if path.is_dir() or not (path.suffix or path.exists()):

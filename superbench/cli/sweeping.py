@@ -1,5 +1,7 @@
 """The options and the ending that `run`, `evaluate` and `tune` share."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -9,9 +11,6 @@ from superbench.cli.table import show_table
 
 if TYPE_CHECKING:
     import pandas as pd
-
-    from superbench.sweep.experiment import Execution
-    from superbench.sweep.tasks import Task
 
 
 def _option(metavar: str, text: str, *names: str) -> Any:
@@ -41,14 +40,19 @@ Timeout = Annotated[float | None, _option("SECONDS", "The time limit for one lab
 Scheduler = Annotated[str | None, _option("ADDRESS", "Send the work to this Dask scheduler.")]
 
 
-def compute(tasks: list[Task], execution: Execution, document: dict[str, Any]) -> pd.DataFrame:
-    """The tasks' rows. Whatever stops the run, the user is told that finished rows are safe."""
-    from superbench.sweep.driver import execute
-    from superbench.sweep.progress import say
+def given(options: dict[str, Any], *but: str) -> dict[str, Any]:
+    """A command's arguments as keys of an experiment. A flag that is off leaves its key to the file."""
+    return {name: None if value is False else value for name, value in options.items() if name not in but}
 
-    resume = f"Finished rows are kept in {execution.out}; repeat the command to go on."
+
+@contextmanager
+def keeping_rows(folder: Path) -> Iterator[None]:
+    """Whatever stops a run, the user is told that finished rows are safe."""
+    from superbench.execution.progress import say
+
+    resume = f"Finished rows are kept in {folder}; repeat the command to go on."
     try:
-        return execute(tasks, execution, document)
+        yield
     except KeyboardInterrupt:
         say(f"Interrupted. {resume}")
         raise typer.Exit(130) from None
@@ -67,8 +71,8 @@ def show_results(rows: pd.DataFrame, folder: Path) -> None:
 
 def exit_on_errors(rows: pd.DataFrame) -> None:
     """List the error rows by cause and exit with status 1, if there are any."""
+    from superbench.execution.progress import say
     from superbench.files.listing import bullets
-    from superbench.sweep.progress import say
 
     failed = rows[rows["status"] != "ok"]
     if len(failed):

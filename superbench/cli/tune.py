@@ -41,22 +41,20 @@ def tune(
     \b
     superbench tune --dataset bsds500 --method avfs:edges=se,canny --objective CO@BR=0.8
     """
-    from superbench.sweep.experiment import load_experiment
-    from superbench.sweep.planning import plan
-    from superbench.sweep.progress import say
-    from superbench.sweep.tuning import DEFAULTS, Objective, check_tunable, choose, write_experiment
+    options = sweeping.given(locals(), "objective", "excess", "config", "write")
+    from superbench.api.running import perform
+    from superbench.execution.progress import say
+    from superbench.experiment.specification import load_experiment
+    from superbench.experiment.tuning import DEFAULTS, Objective, check_tunable, choose, write_experiment
 
     goal = Objective.parse(objective)
-    options = {
-        **{"dataset": dataset, "split": split, "limit": limit, "methods": method, "k": k, "m": m},
-        **{"protocol": protocol, "out": out, "jobs": jobs, "timeout": timeout, "scheduler": scheduler},
-    }
     experiment = load_experiment(config, options, DEFAULTS, suffix="-tuning")
     file = write or experiment.execution.out / "tuned.toml"
     sweep = check_tunable(experiment.sweeps, goal, file)
-    rows = sweeping.compute(plan([sweep]), experiment.execution, experiment.document)
+    with sweeping.keeping_rows(experiment.execution.out):
+        rows = perform(experiment)
     sweeping.exit_on_errors(rows)
-    choices = choose(sweep, rows, goal, excess)
+    choices = choose(sweep, rows, goal, excess, experiment.execution.out)
     write_experiment(file, sweep, choices, goal)
     for choice in choices:
         typer.echo(choice.summary(goal))

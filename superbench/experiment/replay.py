@@ -1,68 +1,96 @@
-"""Finds the images and label maps behind stored rows, for the pictures of `superbench report`."""
+"""Finds the images and label maps behind stored rows, or makes them again, for pictures."""
 
-import json
+import math
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
 
-from superbench.analysis.selection import Run
 from superbench.datasets import Dataset, open_dataset
 from superbench.errors import InputError
+from superbench.execution.degradations import degrade
+from superbench.execution.performing import perform
+from superbench.execution.sandbox import SETUP_SECONDS, CallFailed, Sandbox
+from superbench.execution.segmenters.base import Segmenter
+from superbench.execution.segmenters.builtin import BuiltIn
+from superbench.execution.tasks import Purpose, Step, Task, ToMake
+from superbench.experiment.entries import Entry
+from superbench.experiment.rows import case_of, saved_labels, stored_rows
+from superbench.files.documents import validated
 from superbench.files.labels import read_labels
 from superbench.methods import METHODS
-from superbench.metrics.scoring import evaluate
-from superbench.sweep.degradations import degrade
-from superbench.sweep.resuming import label_file
-from superbench.sweep.segmenters.base import Scene
-from superbench.sweep.segmenters.builtin import BuiltIn
-from superbench.sweep.stopwatch import Stopwatch
+from superbench.store.schema import IMPORTED, Record, Row
 
 # Another machine's rounding moves a few boundaries. More than this in contour density is another result.
 _SAME_DENSITY = 0.005
 
 
 class StoredOriginals:
-    """The gallery's `Originals`. It downloads nothing, and never runs a user's code."""
+    """What rows were computed from. What is not at hand raises InputError, and nothing is downloaded.
 
-    def __init__(self, folders: list[Path], runs: list[Run]) -> None:
-        self._folders = folders
-        self._sources = [run.get("sources", {}) for run in reversed(runs)]
+    With `run_user_code`, a function that a results folder names is run again. A program never is, since a
+    folder from someone else could name any command.
+    """
+
+    def __init__(self, folders: list[Path], runs: list[Record], run_user_code: bool = False) -> None:
+        self._folders = {str(folder): folder.absolute() for folder in folders}
+        self._runs = {run["id"]: run for run in runs}
+        self._run_user_code = run_user_code
         self._open = cache(lambda source: open_dataset(source, fetch=False))
+        self._function = cache(lambda text, folder, name: validated(Entry, text, Path(folder)).load(name)[0])
 
     def image(self, row: pd.Series) -> np.ndarray:
+        """The RGB pixels that the method saw."""
         return degrade(self._dataset(row).image(row["image"]), row["image"], row["degradation"], row["level"])
 
     def truths(self, row: pd.Series) -> list[np.ndarray]:
+        """The image's annotations."""
         return self._dataset(row).truths(row["image"])
 
     def labels(self, row: pd.Series) -> np.ndarray:
-        planned = {str(name): None if pd.isna(value) else value for name, value in row.items()}
-        for folder in self._folders:
-            if (file := label_file(folder, planned)).is_file():
-                return read_labels(file)
-        if row["method"] not in METHODS or pd.isna(row["seconds"]):
-            raise InputError(f"{row['method']} has no label maps here; --save-labels keeps them.")
-        return self._segment_again(row)
+        """The label map that was scored."""
+        (stored,) = stored_rows(row.to_frame().T)
+        folder = self._folders.get(str(Path(stored.get("source", ""))))
+        if folder and (saved := saved_labels(stored, folder)):
+            return read_labels(saved.file)
+        segmenter = self._segmenter(stored)
+        with TemporaryDirectory() as scratch:
+            case = case_of(stored, segmenter, self._dataset(row).source)
+            file = Path(scratch, "labels.npy")
+            task = Task((Step(case, ("avfs",), ToMake(file)),), Purpose.VERIFY)
+            if isinstance(segmenter, BuiltIn):
+                (outcome,) = perform(task, math.inf)
+            else:
+                try:
+                    with Sandbox() as sandbox:
+                        (outcome,) = sandbox.call(perform, task, SETUP_SECONDS)
+                except CallFailed as failure:
+                    raise InputError(f"{row['method']} failed: {failure}") from None
+            if outcome.error:
+                raise InputError(f"{row['method']} failed: {outcome.error}")
+            if abs(outcome.measured["avfs"]["CD"] - row["CD"]) > _SAME_DENSITY and not row["random"]:
+                raise InputError(f"{row['method']} no longer gives the label maps that were scored.")
+            return read_labels(file)
+
+    def _segmenter(self, row: Row) -> Segmenter:
+        name = row["method"].partition("@")[0]
+        if name in METHODS and row["identity"] != IMPORTED:
+            return BuiltIn.named(name)
+        function = self._runs.get(row["run"], {}).get("functions", {}).get(name)
+        if not (function and self._run_user_code):
+            remedy = "it was imported" if row["identity"] == IMPORTED else "--save-labels keeps them"
+            raise InputError(f"{row['method']} has no label maps here; {remedy}.")
+        return self._function(*function, name)
 
     def _dataset(self, row: pd.Series) -> Dataset:
         name, image = row["dataset"], row["image"]
-        for source in dict.fromkeys([*(sources[name] for sources in self._sources if name in sources), name]):
+        recorded = (run.get("sources", {}).get(name, name) for run in reversed(self._runs.values()))
+        for source in dict.fromkeys([*recorded, name]):
             with suppress(InputError):
                 dataset = self._open(source)
                 if image in dataset.ids("all") and dataset.digest(image) == row["image_digest"]:
                     return dataset
         raise InputError(f"the images of {name} are not on this machine as they were scored.")
-
-    def _segment_again(self, row: pd.Series) -> np.ndarray:
-        method = BuiltIn(row["method"])
-        # The stored settings already have M applied.
-        setting = method.variant(None, json.loads(row["settings"])).setting
-        scene = Scene(self.image(row), self._dataset(row), row["image"])
-        segment = method.start(scene, setting.shared, Stopwatch(np.inf, exact=False))
-        labels, _ = segment(int(row["k"]), setting)
-        if abs(evaluate(labels)["CD"] - row["CD"]) > _SAME_DENSITY:
-            raise InputError(f"{row['method']} no longer gives the label maps that were scored.")
-        return labels

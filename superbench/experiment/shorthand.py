@@ -1,7 +1,6 @@
 """Reads the short forms in which users give methods and lists of values."""
 
 import re
-from collections.abc import Mapping
 from contextlib import suppress
 from decimal import Decimal
 from typing import Any
@@ -32,18 +31,6 @@ def parse_values(text: str, name: str) -> list[Any]:
     if not all(items):
         raise InputError(f"a value of {name} is missing in {text!r}")
     return [value for item in items for value in _expand(item, name)]
-
-
-def format_parameters(parameters: Mapping[str, Any]) -> str:
-    """The sorted `a=1:b=x` text that `parse_method` reads back."""
-    return ":".join(f"{name}={format_value(value)}" for name, value in sorted(parameters.items()))
-
-
-def format_value(value: Any) -> str:
-    """A value as it is typed: `true`, `2` for 2.0, and text as it is."""
-    if isinstance(value, bool):
-        return str(value).lower()
-    return repr(value).removesuffix(".0") if isinstance(value, float) else str(value)
 
 
 def _expand(item: str, name: str) -> list[Any]:

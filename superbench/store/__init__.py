@@ -1,6 +1,5 @@
 """Results on disk. docs/results-format.md describes the files."""
 
-from superbench.store.reading import load_results, load_runs
-from superbench.store.snapshot import save_snapshot
+import lazy_loader
 
-__all__ = ["load_results", "load_runs", "save_snapshot"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

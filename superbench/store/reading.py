@@ -1,108 +1,66 @@
-"""Opens results folders and snapshots, also while a run is writing to them."""
+"""Opens one results folder or snapshot, also while a run is writing to it."""
 
-import json
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet as pq
 
-from superbench.errors import InputError
+from superbench.store.current import current_rows
+from superbench.store.encoding import Damaged, decode_line, decode_table
 from superbench.store.journal import read_journal
-from superbench.store.layout import (
-    FORMAT_KEY,
-    JOURNALS,
-    ROWS,
-    RUNS,
-    RUNS_KEY,
-    SCHEMA,
-    check_format,
-    is_results_folder,
-)
-from superbench.store.newest import keep_newest
-
-_PUBLISHED = Path(__file__).parent.parent / "published"
+from superbench.store.migration import migrated_record, migrated_rows
+from superbench.store.schema import JOURNALS, ROWS, RUNS, Record, schema_for
 
 
-def load_results(*sources: str | Path) -> pd.DataFrame:
-    """Load results, one row per image and setting.
+class Results(NamedTuple):
+    """Rows, the records of their runs in order, and notes on the rows that were left out."""
 
-    Parameters
-    ----------
-    *sources
-        Results folders, snapshot files, or names of the snapshots that ship with superbench.
-
-    Returns
-    -------
-    The rows of each method's newest code. ``frame.attrs["notes"]`` says what older rows were left out.
-
-    Raises
-    ------
-    ValueError
-        If a source does not hold results, is damaged, or is in a later format.
-    """
-    tables = [table for source in sources for table in _tables(locate(source))]
-    # A file from before a metric was added lacks its column, which becomes NaN.
-    return keep_newest(
-        pa.concat_tables([SCHEMA.empty_table(), *tables], promote_options="default").to_pandas()
-    )
+    rows: pd.DataFrame
+    runs: list[Record]
+    notes: list[str]
 
 
-def load_runs(*sources: str | Path) -> list[dict[str, Any]]:
-    """The record of each run behind the sources, oldest first."""
-    runs = {run["id"]: run for source in sources for run in _runs(locate(source))}
-    return [runs[run_id] for run_id in sorted(runs)]
-
-
-def locate(source: str | Path) -> Path:
-    """The folder or file that a source stands for."""
-    path = Path(source)
-    if path.is_file() or is_results_folder(path):
-        return path
-    published = {file.stem: file for file in sorted(_PUBLISHED.glob("*.parquet"))}
-    if str(source) in published:
-        return published[str(source)]
-    problem = "holds no superbench results" if path.exists() else "does not exist"
-    names = f"; the published results: {', '.join(published)}" if published else ""
-    raise InputError(f"{source} {problem}{names}")
-
-
-def _visible(folder: Path, suffix: str) -> list[Path]:
+def visible(folder: Path, suffix: str) -> list[Path]:
     """The finished files of a folder. Those still being written start with a dot."""
     return sorted(folder.glob(f"[!.]*{suffix}"))
 
 
-def _tables(path: Path) -> list[pa.Table]:
-    if path.is_file():
-        return [_read_parquet(path)[0]]
-    _runs(path)  # Checks the format before any journal is parsed.
+def read_folder(folder: Path) -> Results:
+    """The rows of a results folder that still hold. One that does not exist has none."""
+    runs = read_records(folder)
     # Journals come first: one that vanishes meanwhile has become a Parquet file by then.
-    pending = [row for journal in _visible(path / JOURNALS, ".jsonl") for row in read_journal(journal)]
-    sealed = [_read_parquet(file)[0] for file in _visible(path / ROWS, ".parquet")]
-    return [*sealed, pa.Table.from_pylist(pending, SCHEMA)]
+    pending = [read_journal(journal) for journal in visible(folder / JOURNALS, ".jsonl")]
+    sealed = [_read_table(file, folder)[0] for file in visible(folder / ROWS, ".parquet")]
+    rows, notes = current_rows(_as_frame([*sealed, *pending]), runs)
+    return Results(rows, runs, notes)
 
 
-def _read_parquet(path: Path) -> tuple[pa.Table, dict[bytes, bytes]]:
-    try:
-        with pq.ParquetFile(path) as file:
-            metadata = file.metadata.metadata or {}
-            check_format(metadata.get(FORMAT_KEY.encode()), path)
-            return file.read(SCHEMA.names, use_threads=False), metadata
-    except (pa.ArrowException, OSError) as error:
-        raise InputError(f"cannot read {path} as superbench results: {error}") from error
+def read_snapshots(files: list[Path]) -> Results:
+    """The rows of snapshots that are parts of one whole."""
+    tables, records = zip(*(_read_table(file, None) for file in files), strict=True)
+    return Results(
+        _as_frame(list(tables)), list({run["id"]: run for own in records for run in own}.values()), []
+    )
 
 
-def _runs(path: Path) -> list[dict[str, Any]]:
-    if path.is_file():
-        return json.loads(_read_parquet(path)[1].get(RUNS_KEY.encode(), b"[]"))
-    return [_read_run(file) for file in _visible(path / RUNS, ".json")]
+def read_records(folder: Path) -> list[Record]:
+    """Those of a folder's runs. Ids sort in the order in which the runs started."""
+    records = []
+    for file in visible(folder / RUNS, ".json"):
+        record, version = decode_line(file.read_bytes(), file)
+        if "id" not in record:
+            raise Damaged(file, "it is no run's record")
+        records.append(migrated_record(record) if version == 1 else record)
+    return records
 
 
-def _read_run(path: Path) -> dict[str, Any]:
-    try:
-        run = json.loads(path.read_bytes())
-    except ValueError as error:
-        raise InputError(f"{path} is damaged: {error}") from error
-    check_format(run.get(FORMAT_KEY) if isinstance(run, dict) else None, path)
-    return run
+def _read_table(file: Path, folder: Path | None) -> tuple[pa.Table, list[Record]]:
+    table, records, version = decode_table(file)
+    return migrated_rows(table, folder) if version == 1 else table, records
+
+
+def _as_frame(tables: list[pa.Table]) -> pd.DataFrame:
+    """A file without some metric's column gets NaN in it."""
+    schema = schema_for(name for table in tables for name in table.column_names)
+    return pa.concat_tables([schema.empty_table(), *tables], promote_options="default").to_pandas()

@@ -1,48 +1,37 @@
 """Saves results as one small file that is fit to commit and to share."""
 
-import json
 import re
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from superbench.files.atomic import writing
-from superbench.metrics import METRICS
-from superbench.store.layout import FORMAT, FORMAT_KEY, RUNS_KEY, SCHEMA, TIMES
+from superbench.store.encoding import encode_table
+from superbench.store.schema import Record, schema_for
 
 _ADDRESS = re.compile(r"\b[a-z]+://[^\s'\"]+")
 # The folders of an absolute path, on POSIX or Windows. Their names may hold spaces.
 _FOLDERS = re.compile(
     r"(?<![\w.)\]])(?:[A-Za-z]:|~)?[/\\]+(?:[^\s/\\'\"]+(?: [^\s/\\'\"-][^\s/\\'\"]*)*[/\\]+)*(?=\S)"
 )
-_MEASURED = [*METRICS, *TIMES]
+# These keys of a record only mean something in its folder.
+_LOCAL = {"places", "loaded", "outdates", "confirms", "failure", "functions"}
 
 
-def save_snapshot(frame: pd.DataFrame, runs: list[dict[str, Any]], path: str | Path) -> None:
+def save_snapshot(frame: pd.DataFrame, runs: list[Record], path: str | Path) -> None:
     """Write the rows, with exact scores, and the records of their runs, without folders or host names."""
-    used = set(frame["run"])
-    records = anonymous([run for run in runs if run["id"] in used])
-    rows = frame[SCHEMA.names].assign(error=frame["error"].map(anonymous))
-    table = pa.Table.from_pandas(rows, SCHEMA, preserve_index=False)
-    Path(path).parent.mkdir(parents=True, exist_ok=True)
-    with (
-        writing(Path(path)) as temporary,
-        pq.ParquetWriter(
-            temporary,
-            SCHEMA,
-            compression="zstd",
-            compression_level=15,
-            use_dictionary=[name for name in SCHEMA.names if name not in _MEASURED],
-            use_byte_stream_split=_MEASURED,
-            write_statistics=False,
-            store_schema=False,
-        ) as writer,
-    ):
-        writer.write_table(table)
-        writer.add_key_value_metadata({FORMAT_KEY: str(FORMAT), RUNS_KEY: json.dumps(records)})
+    used = set(frame["run"].unique())
+    records = [{key: run[key] for key in run if key not in _LOCAL} for run in runs if run["id"] in used]
+    schema = schema_for(frame.columns)
+    errors = frame["error"].map({error: anonymous(error) for error in frame["error"].unique()})
+    flags = {field.name: frame.get(field.name, False) for field in schema if field.type == pa.bool_()}
+    rows = frame.assign(error=errors, label_file="", **flags).reindex(columns=schema.names)
+    rows.attrs = {}
+    table = pa.Table.from_pandas(rows, schema, preserve_index=False).replace_schema_metadata()
+    with writing(path) as temporary:
+        temporary.write_bytes(encode_table(table, anonymous(records)))
 
 
 def anonymous(value: Any) -> Any:

@@ -1,0 +1,121 @@
+"""Carries out a task, inside a sandbox: load, segment, score."""
+
+import tempfile
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache, cached_property, lru_cache
+
+import numpy as np
+
+from superbench import __version__
+from superbench.datasets import Dataset, open_dataset
+from superbench.errors import InputError
+from superbench.execution.degradations import degrade
+from superbench.execution.segmenters.base import Scene, Segment, Segmented
+from superbench.execution.stopwatch import Stopwatch
+from superbench.execution.tasks import Case, Existing, ImageReference, Outcome, Purpose, Step, Task
+from superbench.execution.worker import describe
+from superbench.files.labels import read_labels, write_labels
+from superbench.kernels.renumber import renumber
+from superbench.metrics.scoring import GroundTruth, Scorer
+
+
+def perform(task: Task, time_limit: float) -> Iterator[Outcome]:
+    """Yield the outcome of each step in turn."""
+    performer = _Performer(task.purpose, Stopwatch(time_limit, exact=task.purpose is Purpose.MEASURE))
+    for step in task.steps:
+        try:
+            outcome = performer.outcome(step)
+        except (Exception, SystemExit) as error:
+            outcome = Outcome(error=describe(error))
+        yield outcome
+
+
+def check_requirements(steps: list[Step], version: str) -> Iterator[None]:
+    """Raise unless this process has the same code, data and folders as the one that planned the steps."""
+    if version != __version__:
+        raise InputError(f"it has superbench {__version__}, not {version}")
+    for step in steps:
+        _check_image(step.case.image)
+        _check_code(step.case)
+        if isinstance(step.labels, Existing):
+            step.labels.file.stat()
+        elif step.labels.file:
+            folder = next(parent for parent in step.labels.file.parents if parent.exists())
+            tempfile.TemporaryFile(dir=folder).close()
+    yield
+
+
+class _Subject:
+    """An image with its annotations, as all methods' tasks on it share them."""
+
+    def __init__(self, reference: ImageReference) -> None:
+        _check_image(reference)
+        self.id, self.dataset = reference.id, _open(reference.source)
+        self.image = self.dataset.load(reference.id)
+
+    @cached_property
+    def truth(self) -> GroundTruth:
+        return GroundTruth(self.dataset.truths(self.id))
+
+    def measure(self, labels: np.ndarray, step: Step) -> dict[str, dict[str, float]]:
+        scorer = Scorer(labels, self.truth, self.image.rgb)
+        return {name: scorer.scores(name) | {"annotators": len(self.truth)} for name in step.protocols}
+
+
+# Tasks come in the order of their images, so the next one often needs the same.
+_subject = lru_cache(1)(_Subject)
+
+
+class _Performer:
+    """Keeps the first stage, which consecutive steps share."""
+
+    def __init__(self, purpose: Purpose, stopwatch: Stopwatch) -> None:
+        self._purpose = purpose
+        self._stopwatch = stopwatch
+        self._started: tuple[str, Segment] | None = None
+
+    def outcome(self, step: Step) -> Outcome:
+        subject, source = _subject(step.case.image), step.labels
+        if isinstance(source, Existing):
+            labels = read_labels(source.file, subject.image.shape)
+            return Outcome(subject.measure(labels, step), source.cost, source.random)
+        labels, cost, random = self._segment(step, subject)
+        if self._purpose is Purpose.COMPILE:
+            return Outcome()
+        measured = subject.measure(labels, step)
+        if source.file:
+            write_labels(source.file, renumber(labels)[0])
+        return Outcome(measured, cost, random, loaded_files=step.case.variant.segmenter.loaded_files())
+
+    def _segment(self, step: Step, subject: _Subject) -> Segmented:
+        case = step.case
+        _check_code(case)
+        if not self._started or self._started[0] != step.stage:
+            self._started = None  # Frees the last stage's memory first.
+            image = replace(subject.image, rgb=degrade(subject.image.rgb, subject.id, *case.degradation))
+            scene = Scene(image, subject.dataset, subject.id)
+            self._started = (
+                step.stage,
+                case.variant.segmenter.start(scene, case.variant.setting, self._stopwatch),
+            )
+        return self._started[1](case.k, case.variant)
+
+
+@cache
+def _open(source: str) -> Dataset:
+    return open_dataset(source, fetch=False)
+
+
+def _check_image(image: ImageReference) -> None:
+    if _open(image.source).digest(image.id) != image.digest:
+        raise InputError(
+            f"the image {image.id} or its annotations differ from those the run was planned with"
+        )
+
+
+def _check_code(case: Case) -> None:
+    """Code may be edited during a run, and a cluster's may be another release."""
+    segmenter = case.variant.segmenter
+    if not segmenter.is_current(case.variant):
+        raise InputError(f"the files behind {segmenter.name} differ from those the run was planned with")

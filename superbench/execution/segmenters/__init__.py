@@ -1,0 +1,1 @@
+"""Recipes from which any process can run a method: a built-in one, a function or a program."""

@@ -1,0 +1,79 @@
+"""What a sweep needs from a method of any kind."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from superbench.datasets import Dataset
+from superbench.execution.stopwatch import Cost, Stopwatch
+from superbench.files.pixels import Image
+from superbench.methods.base import Setting
+from superbench.methods.notation import Value
+
+
+class Segmented(NamedTuple):
+    """A label map and its whole cost. With `random`, making it twice gave two different maps."""
+
+    labels: np.ndarray
+    cost: Cost
+    random: bool = False
+
+
+type Segment = Callable[[int, Variant], Segmented]
+
+
+@dataclass(frozen=True, eq=False)
+class Variant:
+    """A method with M and every parameter fixed."""
+
+    segmenter: Segmenter
+    setting: Setting
+    identity: str  # Changes whenever the method is known to have changed.
+    params: str = ""  # The given parameters that differ from the defaults, before M scales one.
+    m: float | None = None  # None without a control of regularity.
+    native: str = ""  # The parameter that M scales.
+    trained_on: tuple[tuple[str, str], ...] = ()  # The data sets and splits behind its learned parts.
+
+
+@dataclass(frozen=True)
+class Scene:
+    """The image to segment, and where it comes from."""
+
+    image: Image
+    dataset: Dataset
+    image_id: str
+
+
+@dataclass(frozen=True)
+class Segmenter:
+    """A small, hashable recipe for a method. This base stands for one that only left label maps."""
+
+    name: str
+    title: str
+
+    @property
+    def process(self) -> Hashable:
+        """Methods share a process only if this is equal, since the names of users' modules may clash."""
+        return None
+
+    def variant(self, m: float | None, given: dict[str, Value]) -> Variant:
+        """Check the parameters and fill in the rest. An `m` of None asks for the default."""
+        raise NotImplementedError
+
+    def restored(self, stored: Setting, identity: str) -> tuple[Setting, str]:
+        """A row's parameters as the method takes them, and the identity of a row made with them now."""
+        return stored, identity
+
+    def is_current(self, variant: Variant) -> bool:
+        """Whether this process would run the code that the variant was planned with."""
+        return True
+
+    def start(self, scene: Scene, setting: Setting, stopwatch: Stopwatch) -> Segment:
+        """Do the work that an image's settings share."""
+        raise NotImplementedError
+
+    def loaded_files(self) -> dict[str, str]:
+        """The digests of the files that it loaded since the last call, beyond those in its identity."""
+        return {}

@@ -1,0 +1,69 @@
+"""Plans the scoring of label maps that exist already: a user's folder, or those that a run saved."""
+
+from functools import cache
+from pathlib import Path
+
+from superbench.datasets import open_dataset
+from superbench.errors import InputError
+from superbench.execution.degradations import Degradation
+from superbench.execution.segmenters.base import Segmenter, Variant
+from superbench.execution.tasks import Case, Existing, ImageReference, Step
+from superbench.experiment.naming import Names
+from superbench.experiment.planning import Plan, Unusable, as_tasks, open_named
+from superbench.experiment.resuming import Stored, latest_labels
+from superbench.experiment.rows import case_of
+from superbench.experiment.specification import Sweep
+from superbench.files.matching import find_label_maps, k_of
+from superbench.methods import METHODS
+from superbench.methods.base import Setting
+from superbench.methods.external.watching import content_digest
+from superbench.store import load_sources
+from superbench.store.schema import IMPORTED
+
+
+def plan_import(folder: Path, sweep: Sweep, name: str | None, names: Names) -> Plan:
+    """A task per image of the sweep's data set. The maps' K and M are the sweep's, if it states them."""
+    if sweep.m and len(sweep.m) > 1:
+        raise InputError("a folder of label maps has one M; evaluate each folder with its own")
+    dataset_name, dataset = open_named(sweep.dataset[0], names)
+    images = [
+        ImageReference.of(dataset, dataset_name, one) for one in dataset.ids(sweep.split)[: sweep.limit]
+    ]
+    shapes = {image.id: dataset.shape(image.id) for image in images}
+    place = folder.resolve().parent if k_of(folder.resolve()) else folder.resolve()
+    chosen = name or place.name
+    # A built-in method's name would hide that method's rows.
+    name = names.claim("method", chosen + "-imported" * (chosen in METHODS), None if name else place)
+    try:
+        files = find_label_maps(
+            folder, shapes, dataset.ids("all"), sweep.k if "k" in sweep.model_fields_set else None
+        )
+    except InputError as error:
+        raise Unusable(str(error), "method", name) from None
+    variant = Variant(Segmenter(name, name), Setting({}, {}), IMPORTED, m=sweep.m[0] if sweep.m else None)
+    steps = (
+        Step(
+            Case(image, variant, k, Degradation()),
+            tuple(dict.fromkeys(sweep.protocol)),
+            Existing(own[image.id].absolute(), digest=content_digest(own[image.id])),
+        )
+        for image in images
+        for k, own in files.items()
+    )
+    return Plan(as_tasks(steps), {dataset_name: dataset})
+
+
+def plan_rescoring(results: Path, sweep: Sweep, _: Names) -> Plan:
+    """Tasks that score the label maps of a run with `--save-labels`. Their rows keep that run's times."""
+    frame, runs = load_sources(results)
+    sources = {name: source for run in runs for name, source in run.get("sources", {}).items()}
+    segmenter, protocols = cache(Segmenter), tuple(dict.fromkeys(sweep.protocol))
+    steps = [
+        Step(case_of(row, segmenter(row["method"], row["title"]), sources[row["dataset"]]), protocols, saved)
+        for rows in Stored(frame)
+        if (saved := latest_labels(rows, results.absolute())) and (row := rows[0])["status"] == "ok"
+    ]
+    if not steps:
+        raise InputError(f"{results} holds no label maps; repeat its run with --save-labels")
+    used = {step.case.image.dataset for step in steps}
+    return Plan(as_tasks(steps), {name: open_dataset(sources[name]) for name in used})

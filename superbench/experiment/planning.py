@@ -1,0 +1,173 @@
+"""Checks an experiment against its methods and data, and turns it into tasks."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from itertools import product
+from pathlib import Path
+from typing import NamedTuple
+
+from superbench.datasets import Dataset, open_dataset
+from superbench.errors import InputError
+from superbench.execution.degradations import Degradation
+from superbench.execution.segmenters.base import Segmenter, Variant
+from superbench.execution.segmenters.builtin import BuiltIn
+from superbench.execution.tasks import Case, ImageReference, Step, Task
+from superbench.experiment.entries import Entry
+from superbench.experiment.fields import concerning
+from superbench.experiment.naming import Names
+from superbench.experiment.specification import Sweep
+from superbench.methods import get_method
+from superbench.methods.notation import Value
+from superbench.methods.parameters import check_k
+from superbench.store.key import Key
+
+_MOST_SETTINGS = 100_000
+_MOST_MAPS = 5_000_000
+
+
+class Unusable(InputError):
+    """The method or data set that results call `name` cannot be loaded."""
+
+    def __init__(self, message: str, column: str, name: str) -> None:
+        super().__init__(message)
+        self.column, self.name = column, name
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Tasks in the order of their images, and the data sets by their names in results."""
+
+    tasks: list[Task]
+    datasets: dict[str, Dataset]
+
+    @property
+    def steps(self) -> Iterator[Step]:
+        """Those of all tasks."""
+        return (step for task in self.tasks for step in task.steps)
+
+
+class Listing(NamedTuple):
+    """A variant, and how the experiment gave it."""
+
+    entry: Entry
+    given: dict[str, Value]
+    variant: Variant
+
+
+class _Wanted(NamedTuple):
+    """What a sweep does to each of its images, for one label map."""
+
+    variant: Variant
+    k: int
+    degradation: Degradation
+    protocols: list[str]
+
+
+def plan(sweeps: list[Sweep], names: Names) -> Plan:
+    """One task per image and method. What sweeps have in common is done once."""
+    # Methods come first, so that a typing error does not wait for a download.
+    wanted = [_wanted(sweep, names) for sweep in sweeps]
+    variants = list(dict.fromkeys(one.variant for own in wanted for one in own))
+    _check_names(variant.segmenter for variant in variants)
+    opened = cache(lambda source: open_named(source, names))
+    parts = [
+        (name, dataset, dataset.ids(sweep.split)[: sweep.limit], own)
+        for sweep, own in zip(sweeps, wanted, strict=True)
+        for name, dataset in map(opened, sweep.dataset)
+    ]
+    _check_size(sum(len(ids) * len(own) for *_, ids, own in parts), _MOST_MAPS, "label maps")
+    by_image: dict[ImageReference, list[_Wanted]] = defaultdict(list)
+    for name, dataset, ids, own in parts:
+        _check_images(dataset, ids, own)
+        for image_id in ids:
+            by_image[ImageReference.of(dataset, name, image_id)] += own
+    for variant in variants:
+        if isinstance(variant.segmenter, BuiltIn):
+            get_method(variant.segmenter.name).fetch(variant.setting)
+    tasks = [task for image, own in by_image.items() for task in _tasks(image, own)]
+    return Plan(tasks, {name: dataset for name, dataset, _, _ in parts})
+
+
+def open_named(source: str | Path, names: Names) -> tuple[str, Dataset]:
+    """A data set, and what the results call it."""
+    try:
+        dataset = open_dataset(source)
+    except InputError as error:
+        name = names.claim("dataset", source.resolve().name, source) if isinstance(source, Path) else source
+        raise Unusable(str(error), "dataset", name) from None
+    place = Path(dataset.source.rpartition("::")[0] or dataset.source)
+    return names.claim("dataset", dataset.name, place if place.is_absolute() else None), dataset
+
+
+def listings(sweep: Sweep, names: Names) -> Iterator[Listing]:
+    """Every variant of a sweep."""
+    for entry in sweep.methods:
+        name = names.claim("method", entry.default_name, entry.file)
+        try:
+            segmenter, combinations = entry.load(name)
+        except InputError as error:
+            raise error if entry.is_built_in else Unusable(str(error), "method", name) from None
+        ms: Sequence[float | None] = entry.m or sweep.m or (None,)
+        for given, m in product(combinations, ms):
+            with concerning(name):
+                variant = segmenter.variant(m, given)
+            yield Listing(entry, given, variant)
+
+
+def _wanted(sweep: Sweep, names: Names) -> list[_Wanted]:
+    wanted: list[_Wanted] = []
+    for entry, _, variant in listings(sweep, names):
+        ks = entry.k or sweep.k
+        _check_size(len(wanted) + len(sweep.degrade) * len(ks), _MOST_SETTINGS, "settings")
+        wanted += (
+            _Wanted(variant, k, degradation, sweep.protocol) for degradation, k in product(sweep.degrade, ks)
+        )
+    return wanted
+
+
+def _check_size(count: int, limit: int, things: str) -> None:
+    if count > limit:
+        raise InputError(f"one run can hold {limit:,} {things}; divide it into runs that share --out")
+
+
+def _check_names(segmenters: Iterable[Segmenter]) -> None:
+    first: dict[str, Segmenter] = {}
+    for segmenter in segmenters:
+        if first.setdefault(segmenter.name, segmenter) != segmenter:
+            raise InputError(f"two different methods are called {segmenter.name}; give one a name of its own")
+
+
+def _check_images(dataset: Dataset, ids: list[str], wanted: list[_Wanted]) -> None:
+    if not ids:
+        raise InputError(f"{dataset.name} has no images")
+    largest = max(one.k for one in wanted)
+    edges = {(one.variant.setting.edges, bool(one.degradation.kind)) for one in wanted}
+    for image_id in ids:
+        with concerning(f"{dataset.name}, image {image_id}"):
+            height, width = dataset.shape(image_id)
+            check_k(largest, height * width)
+            if {("gt", False), ("gt", True)} & edges and not dataset.annotators(image_id):
+                raise InputError("edges=gt needs annotations, and it has none")
+    if ("ucm", True) in edges:
+        raise InputError("edges=ucm cannot be degraded: the stored UCMs were made from the clean images")
+    if ("ucm", False) in edges:
+        dataset.require_ucm(ids)
+
+
+def _tasks(image: ImageReference, wanted: list[_Wanted]) -> list[Task]:
+    steps: dict[Key, Step] = {}
+    for variant, k, degradation, protocols in wanted:
+        key = (case := Case(image, variant, k, degradation)).key()
+        earlier = steps[key].protocols if key in steps else ()
+        steps[key] = Step(case, tuple(dict.fromkeys([*earlier, *protocols])))
+    return as_tasks(steps.values())
+
+
+def as_tasks(steps: Iterable[Step]) -> list[Task]:
+    """The steps by image and method, with those that share a first stage side by side."""
+    groups: dict[tuple[ImageReference, str], list[Step]] = defaultdict(list)
+    for step in steps:
+        groups[step.case.image, step.case.variant.segmenter.name].append(step)
+    return [Task(tuple(sorted(own, key=lambda step: step.stage))) for own in groups.values()]

@@ -1,0 +1,151 @@
+"""Brings a results folder up to date with a plan: verify what it holds, then compute what it lacks."""
+
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from superbench.errors import InputError
+from superbench.execution.cluster import ClusterWorkers
+from superbench.execution.driver import Workers, dispatch
+from superbench.execution.local import LocalWorkers
+from superbench.execution.progress import Progress, say
+from superbench.execution.segmenters.function import Function
+from superbench.execution.tasks import Outcome, Step, Task
+from superbench.experiment.naming import Names
+from superbench.experiment.planning import Plan, Unusable
+from superbench.experiment.resuming import Stored, remaining
+from superbench.experiment.rows import key_of, rows_of, stored_rows
+from superbench.experiment.specification import Execution
+from superbench.experiment.verifying import Check, declared_changes, spot_check
+from superbench.kernels.threads import usable_cores
+from superbench.store import load_results
+from superbench.store.current import Outdating, selected
+from superbench.store.provenance import run_record
+from superbench.store.schema import KEY, Record, is_results_folder
+from superbench.store.writing import RunWriter, read_repairing
+
+_SECONDS_BETWEEN_RECORDS = 2
+
+
+def compute(
+    make_plan: Callable[[Names], Plan], execution: Execution, document: dict[str, Any]
+) -> pd.DataFrame:
+    """All rows that a plan asks for, old and new, with those of any spot check that failed."""
+    out = execution.out
+    if out.exists() and not out.is_dir():
+        raise InputError(f"--out must be a folder, and {out} is a file")
+    stored = read_repairing(out, say)
+    names = Names(out, stored.runs)
+    try:
+        plan = make_plan(names)
+    except Unusable as error:
+        if is_results_folder(out) and (stored.rows[error.column] == error.name).any():
+            failure = {"column": error.column, "name": error.name, "error": str(error)}
+            with RunWriter(out, run_record(document) | {"planned": {}, "failure": failure}):
+                pass
+        raise
+    outdates = declared_changes(plan, stored)
+    with closing(_start_workers(plan.tasks, execution)) as workers:
+        rows = _without(stored.rows, outdates)
+        check = spot_check(plan, rows, len(stored.runs), partial(_outcomes, workers))
+        _tell(outdates, check)
+        pending = remaining(plan.tasks, Stored(_without(rows, check.outdates + _of_failed(check))), execution)
+        count = _row_count(pending)
+        say(
+            f"{out}: {count} of {_row_count(plan.tasks)} rows to compute"
+            + f", {workers.count} at a time" * bool(count)
+        )
+        record = run_record(document, workers.count, execution.scheduler) | _plan_record(plan)
+        record |= {"places": names.claimed, "outdates": outdates + check.outdates, "confirms": check.confirms}
+        with RunWriter(out, record) as writer, Progress(count) as progress:
+            save = _Saver(writer, out.absolute(), progress)
+            for step, outcome in check.failed:
+                writer.add(rows_of(step, outcome, out))
+            dispatch(pending, workers, save)
+    return _asked_for(load_results(out), [*plan.steps, *(step for step, _ in check.failed)])
+
+
+def _start_workers(tasks: list[Task], execution: Execution) -> Workers:
+    if execution.scheduler:
+        return ClusterWorkers(execution.scheduler, execution.timeout, tasks, say)
+    return LocalWorkers(min(execution.jobs or usable_cores(), len(tasks)), execution.timeout)
+
+
+def _outcomes(workers: Workers, tasks: list[Task]) -> list[tuple[Step, Outcome]]:
+    found: list[tuple[Step, Outcome]] = []
+    dispatch(tasks, workers, lambda step, outcome: found.append((step, outcome)))
+    return found
+
+
+def _of_failed(check: Check) -> list[Outdating]:
+    """Cases whose spot check failed get another attempt. The other rows wait for a check that works."""
+    keys = (step.case.key()._asdict() for step, _ in check.failed)
+    return [
+        Outdating(why="", rows={name: [key[name]] for name in ("method", "params", "k", "image")})
+        for key in keys
+    ]
+
+
+def _without(rows: pd.DataFrame, outdates: list[Outdating]) -> pd.DataFrame:
+    for outdating in outdates:
+        rows = rows[~selected(rows, outdating["rows"])]
+    return rows
+
+
+def _tell(outdates: list[Outdating], check: Check) -> None:
+    for outdating in outdates + check.outdates:
+        say(f"{outdating['why']}, so those stored rows are outdated.")
+    for name in sorted(check.random):
+        say(f"{name} is random: it differs from itself. Its rows are kept while its files stay the same.")
+
+
+def _row_count(tasks: list[Task]) -> int:
+    return sum(len(step.protocols) for task in tasks for step in task.steps)
+
+
+def _plan_record(plan: Plan) -> Record:
+    planned: dict[str, set[str]] = defaultdict(set)
+    for task in plan.tasks:
+        planned[task.steps[0].case.image.dataset].add(task.steps[0].case.image.id)
+    methods = {task.segmenter.name: task.segmenter for task in plan.tasks}
+    functions = {
+        name: one for name, one in methods.items() if isinstance(one, Function) and one.address.module
+    }
+    return {
+        "planned": {name: sorted(ids) for name, ids in planned.items()},
+        "sources": {name: dataset.source for name, dataset in plan.datasets.items()},
+        "methods": {name: method.title for name, method in methods.items()},
+        "functions": {name: [str(one.address), one.address.folder] for name, one in functions.items()},
+    }
+
+
+class _Saver:
+    """Stores each outcome's rows, and in the run's record the files that methods loaded."""
+
+    def __init__(self, writer: RunWriter, folder: Path, progress: Progress) -> None:
+        self._writer, self._folder, self._progress = writer, folder, progress
+        self._loaded: dict[str, dict[str, str]] = defaultdict(dict)
+        self._next_record = 0.0
+
+    def __call__(self, step: Step, outcome: Outcome) -> None:
+        known = self._loaded[step.case.variant.segmenter.name]
+        if fresh := {file: digest for file, digest in outcome.loaded_files.items() if file not in known}:
+            known |= fresh
+            # A method may load a file per image. The record keeps this dictionary, and is saved at the end.
+            if time.monotonic() > self._next_record:
+                self._writer.amend(loaded=self._loaded)
+                self._next_record = time.monotonic() + _SECONDS_BETWEEN_RECORDS
+        rows = rows_of(step, outcome, self._folder)
+        self._writer.add(rows)
+        self._progress.count(rows)
+
+
+def _asked_for(frame: pd.DataFrame, steps: list[Step]) -> pd.DataFrame:
+    wanted = {step.case.key(protocol) for step in steps for protocol in step.protocols}
+    return frame.loc[[key_of(row) in wanted for row in stored_rows(frame[KEY])]].reset_index(drop=True)

@@ -1,0 +1,179 @@
+"""Chooses each method's parameters and M from validation rows, and writes the experiment that tests them."""
+
+import math
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import tomlkit
+
+from superbench.analysis.interpolation import value_at
+from superbench.datasets import open_dataset
+from superbench.errors import InputError
+from superbench.experiment.entries import Entry
+from superbench.experiment.naming import Names
+from superbench.experiment.planning import listings
+from superbench.experiment.specification import Sweep
+from superbench.files.atomic import writing
+from superbench.methods.notation import format_parameters
+from superbench.metrics import METRICS
+from superbench.store.reading import read_records
+
+DEFAULTS = {"k": [400], "m": [0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0]}
+
+_MARK = "Written by superbench tune."
+_OBJECTIVE = re.compile(r"\s*([A-Z]+)\s*(?:(?:@|\sAT\s)\s*([A-Z]+)\s*[<>]?=\s*(\d*\.?\d+)\s*)?")
+
+
+@dataclass(frozen=True)
+class Objective:
+    """The best `metric`, among settings whose `bound` metric is `target` or better."""
+
+    metric: str
+    bound: str | None = None
+    target: float = math.nan
+
+    @classmethod
+    def parse(cls, text: str) -> Objective:
+        """From `ASA` or `CO@BR=0.8`."""
+        match = _OBJECTIVE.fullmatch(text.upper())
+        if not match or not {match[1], match[2] or match[1]} <= METRICS.keys() or match[1] == match[2]:
+            raise InputError(
+                f"write the objective as one metric, or as one at a value of another, such as CO@BR=0.8, not "
+                f"{text!r}; the metrics: {', '.join(METRICS)}"
+            )
+        if match[2] and float(match[3]) > 1:
+            raise InputError(f"{match[2]} is on a scale of 0 to 1, so {match[3]} is no target for it")
+        return cls(match[1], match[2], float(match[3] or "nan"))
+
+    @property
+    def metrics(self) -> list[str]:
+        """Those that it looks at."""
+        return [self.metric, self.bound] if self.bound else [self.metric]
+
+    def __str__(self) -> str:
+        return f"best {self.metric}" + (f" at {self.bound} = {self.target:g} or better" if self.bound else "")
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The winner for one method and K. `point` has its mean scores and `m`, interpolated if need be."""
+
+    entry: Entry
+    name: str
+    k: int
+    parameters: dict[str, Any]
+    point: dict[str, float]
+
+    def summary(self, objective: Objective) -> str:
+        """One line for the user."""
+        method = ":".join(filter(None, (self.name, format_parameters(self.parameters))))
+        m = "" if math.isnan(self.point["m"]) else f", M = {self.point['m']:.4g}"
+        scores = ", ".join(f"{name} {self.point[name]:.4f}" for name in objective.metrics)
+        return f"{method}, K = {self.k}{m}: {scores}, n {self.point['n']:.0f}"
+
+
+def choose(sweep: Sweep, rows: pd.DataFrame, objective: Objective, excess: float, out: Path) -> list[Choice]:
+    """The best setting per method and K. More superpixels flatter, so n may exceed K by `excess` at most."""
+    columns = ["n", *objective.metrics]
+    means = rows.groupby(["method", "k", "params", "m"], dropna=False)[columns].mean().reset_index()
+    candidates: dict[tuple[str, int], list[Choice]] = {}
+    listed = {
+        (one.variant.segmenter.name, one.variant.params): one
+        for one in listings(sweep, Names(out, read_records(out)))
+    }
+    for (name, params), (entry, given, _) in listed.items():
+        for k, curve in means[(means["method"] == name) & (means["params"] == params)].groupby("k"):
+            count = int(str(k))
+            own = (Choice(entry, name, count, given, point) for point in _points(curve, objective))
+            candidates.setdefault((name, count), []).extend(own)
+    return [_best(f"{name} at K = {k}", own, objective, excess) for (name, k), own in candidates.items()]
+
+
+def _points(curve: pd.DataFrame, objective: Objective) -> Iterator[dict[str, float]]:
+    """Those that were measured, and the one between two values of M that meets the bound exactly."""
+    columns = ["n", *objective.metrics]
+    yield from (
+        dict(zip(["m", *columns], values, strict=True)) for values in curve[["m", *columns]].to_numpy()
+    )
+    if objective.bound and len(curve) > 1:
+        along, target = curve[objective.bound], objective.target
+        if not math.isnan(log_m := value_at(along, np.log(curve["m"]), target)):
+            scores = {name: value_at(along, curve[name], target) for name in columns}
+            yield scores | {"m": math.exp(log_m), objective.bound: target}
+
+
+def _goodness(metric: str, value: float) -> float:
+    return value if METRICS[metric].higher_is_better else -value
+
+
+def _best(subject: str, choices: list[Choice], objective: Objective, excess: float) -> Choice:
+    allowed = [choice for choice in choices if choice.point["n"] <= choice.k * (1 + excess)]
+    if not allowed:
+        raise InputError(f"{subject} always gives over {excess:.0%} more superpixels than K; raise --excess")
+    if any(math.isnan(allowed[0].point[name]) for name in objective.metrics):
+        raise InputError(f"{' and '.join(objective.metrics)} cannot be measured on these images")
+    if bound := objective.bound:
+        nearest = max((choice.point[bound] for choice in allowed), key=lambda value: _goodness(bound, value))
+        allowed = [one for one in allowed if _goodness(bound, one.point[bound] - objective.target) >= 0]
+        if not allowed:
+            raise InputError(
+                f"{subject} reaches {bound} = {nearest:.4f} at best; widen --m or ease the target"
+            )
+    return max(allowed, key=lambda choice: _goodness(objective.metric, choice.point[objective.metric]))
+
+
+def check_tunable(sweeps: list[Sweep], objective: Objective, file: Path) -> Sweep:
+    """The one sweep to tune on, if the choice can be tested on other images and written to the file."""
+    sweep = sweeps[0]
+    if max(len(sweeps), len(sweep.dataset), len(sweep.protocol), len(sweep.degrade)) > 1:
+        raise InputError("tune takes one sweep, with one data set and protocol and no degradation")
+    if sweep.split not in ("val", "train"):
+        raise InputError("tune uses the split val or train, so that the test images stay unseen")
+    if file.exists() and _MARK.encode() not in file.read_bytes():
+        raise InputError(f"{file} exists, and tune did not write it; give another --write")
+    dataset = open_dataset(sweep.dataset[0])
+    ids = dataset.ids(sweep.split)[: sweep.limit]
+    if dataset.split_of(ids[0]) != sweep.split:
+        raise InputError(
+            f"{dataset.name} has no splits, so the test run would see the images it was tuned on; use "
+            "--dataset bsds500, or a folder with val and test sub-folders"
+        )
+    if any(METRICS[name].needs_truth for name in objective.metrics) and not any(map(dataset.annotators, ids)):
+        raise InputError(f"the {objective} needs annotations, and {dataset.name} has none")
+    return sweep
+
+
+def write_experiment(file: Path, sweep: Sweep, choices: list[Choice], objective: Objective) -> None:
+    """Save the test run as an experiment file."""
+    (dataset,) = sweep.dataset
+    document = tomlkit.document().add(tomlkit.comment(_MARK))
+    document["description"] = f"The {objective}, chosen on the {sweep.split} split."
+    document["dataset"] = _relative(dataset, file.parent) if isinstance(dataset, Path) else dataset
+    document["split"] = "test"
+    document["protocol"] = sweep.protocol[0]
+    document["methods"] = [_method_table(choice, file.parent) for choice in choices]
+    with writing(file) as temporary:
+        temporary.write_text(tomlkit.dumps(document), encoding="utf-8")
+
+
+def _method_table(choice: Choice, folder: Path) -> dict[str, Any]:
+    entry, m = choice.entry, choice.point["m"]
+    table = entry.model_dump(mode="json", exclude_unset=True, exclude={"folder", "k", "m", "parameters"})
+    # What is no parameter is a key of the method, and has one value.
+    table |= {name: values[0] for name, values in entry.parameters.items() if name not in choice.parameters}
+    table |= {"k": choice.k} | ({} if math.isnan(m) else {"m": float(f"{m:.4g}")})
+    if not entry.is_built_in:
+        table["folder"] = _relative(entry.folder, folder)
+    return table | choice.parameters
+
+
+def _relative(path: Path, folder: Path) -> str:
+    """Always with a leading dot, so that a folder is not taken for a data set's name."""
+    text = Path(os.path.relpath(path.resolve(), folder.resolve())).as_posix()
+    return text if text.startswith(".") else f"./{text}"

@@ -1,1 +1,0 @@
-"""Sweeps: from an experiment to a plan of tasks, and from the tasks to stored rows."""
