@@ -81,7 +81,7 @@ def test_nothing_passes_by_omission(baseline):
 
 def test_the_columns_of_the_baseline_are_compared_and_no_others(baseline):
     own = baseline.assign(leak=0.5)
-    own.attrs["metrics"] = METRICS | {"leak": Metric("Leak", "", higher_is_better=False, tolerance=0.1)}
+    own.attrs["metrics"] = METRICS | {"leak": Metric("Leak", higher_is_better=False, tolerance=0.1)}
     assert outcome(own.assign(leak=0.55), own) is Outcome.HOLDS
     assert outcome(own.assign(leak=0.65), own) is Outcome.REGRESSED
     assert outcome(baseline, own) is Outcome.INCOMPARABLE
