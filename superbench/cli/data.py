@@ -9,76 +9,96 @@ from superbench.errors import InputError
 
 if TYPE_CHECKING:
     from superbench.datasets.catalogue import Definition
+    from superbench.files.model_files import ModelFile
 
-data = typer.Typer(help="List, fetch and add data sets.", no_args_is_help=True, rich_markup_mode=None)
+data = typer.Typer(
+    help="List, show, fetch and add data sets and model files.", no_args_is_help=True, rich_markup_mode=None
+)
 
 Name = Annotated[str, typer.Argument(metavar="NAME", help="A name from `superbench data list`.")]
 
 
 @data.command("list")
 def list_sets() -> None:
-    """Show the data sets, and which are ready."""
+    """Show the data sets and model files, and which are ready."""
     from superbench.cli.columns import print_columns
-    from superbench.datasets.cache import cache_folder
-    from superbench.datasets.catalogue import catalogue
+    from superbench.files.downloads import cache_folder
 
-    rows = [(definition.name, _state(definition), definition.title) for definition in catalogue().values()]
-    print_columns(("Name", "State", "Title"), rows)
+    print_columns(
+        ("Name", "State", "Title"), [(one.name, _state(one), one.title) for one in _known().values()]
+    )
     typer.echo(f"\nCache: {cache_folder()} (SUPERBENCH_DATA moves it)")
 
 
 @data.command()
 def fetch(name: Name) -> None:
-    """Download a data set, verify it and convert it. Repairs a damaged copy."""
+    """Download a data set or a model file, and verify it. Repairs a damaged copy."""
     from superbench.datasets import cache
-    from superbench.datasets.catalogue import find_definition
+    from superbench.files.model_files import ModelFile
 
-    definition = find_definition(name)
-    if not definition.path:
-        cache.fetch(definition)
-    _describe(definition)
+    wanted = _find(name)
+    if isinstance(wanted, ModelFile):
+        wanted.fetch()
+    elif not wanted.path:
+        cache.fetch(wanted)
+    _describe(wanted)
 
 
 @data.command()
 def add(
     name: Name,
-    path: Annotated[Path, typer.Argument(metavar="PATH", help="A tar or zip archive, or a folder.")],
+    path: Annotated[Path, typer.Argument(metavar="PATH", help="An archive, a model file, or a folder.")],
 ) -> None:
-    """Verify and convert a copy that you already have."""
+    """Verify and keep a copy that you already have."""
     from superbench.datasets import cache
-    from superbench.datasets.catalogue import find_definition
+    from superbench.files.model_files import ModelFile
 
-    definition = find_definition(name)
-    if definition.path:
-        raise InputError(f"{name} is read in place, from {definition.path}; there is nothing to add")
-    cache.add(definition, path)
-    _describe(definition)
+    wanted = _find(name)
+    if not path.exists():
+        raise InputError(f"{path}: no such file or folder")
+    if isinstance(wanted, ModelFile):
+        wanted.add(path)
+    elif wanted.path:
+        raise InputError(f"{name} is read in place, from {wanted.path}; there is nothing to add")
+    else:
+        cache.add(wanted, path)
+    _describe(wanted)
 
 
-def _state(definition: Definition) -> str:
+def _known() -> dict[str, Definition | ModelFile]:
+    from superbench.datasets.catalogue import catalogue
+    from superbench.files.model_files import model_files
+
+    return {**catalogue(), **model_files()}
+
+
+def _find(name: str) -> Definition | ModelFile:
+    known = _known()
+    if name not in known:
+        raise InputError(f"unknown data set {name!r}; choose from: {', '.join(known)}")
+    return known[name]
+
+
+def _state(one: Definition | ModelFile) -> str:
     from superbench.datasets import open_dataset
     from superbench.datasets.cache import cached
+    from superbench.files.model_files import ModelFile
 
-    if not (Path(definition.path).is_dir() if definition.path else cached(definition).exists()):
-        return "folder missing" if definition.path else "not fetched"
+    if isinstance(one, ModelFile):
+        return f"ready, {one.path.stat().st_size / 1e6:.0f} MB" if one.path.is_file() else "not fetched"
+    if not (Path(one.path).is_dir() if one.path else cached(one).exists()):
+        return "folder missing" if one.path else "not fetched"
     try:
-        ids = (
-            open_dataset(definition.name, fetch=False).ids("all")
-            if definition.path
-            else cached(definition).records
-        )
+        ids = open_dataset(one.name, fetch=False).ids("all") if one.path else cached(one).records
     except InputError:
         return "unreadable"
-    return f"ready, {len(ids)} {'maps' if definition.ucms else 'images'}"
+    return f"ready, {len(ids)} {'maps' if one.ucms else 'images'}"
 
 
-def _describe(definition: Definition) -> None:
+def _describe(one: Definition | ModelFile) -> None:
     from superbench.citations import citation
 
-    typer.echo(f"{definition.name}: {_state(definition)}")
-    for heading, text in (
-        ("Terms", definition.terms),
-        ("Cite", definition.citation or citation(definition.name)),
-    ):
+    typer.echo(f"{one.name}: {_state(one)}")
+    for heading, text in (("Terms", one.terms), ("Cite", one.citation or citation(one.name))):
         if text:
             typer.echo(f"{heading}: {text}")

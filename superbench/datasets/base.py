@@ -8,16 +8,11 @@ from pathlib import Path
 import numpy as np
 
 from superbench.errors import InputError
+from superbench.files.downloads import file_digest
 from superbench.files.pixels import Image
 
 SPLITS = ("train", "val", "test")
 NO_SPLIT = "all"
-
-
-def file_digest(path: Path) -> str:
-    """The SHA-256 of a file."""
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def joint_digest(parts: Iterable[str]) -> str:

@@ -8,18 +8,14 @@ from typing import Annotated
 from pydantic import AfterValidator, BeforeValidator
 
 from superbench.errors import InputError
-from superbench.files.documents import Written, read_toml, validated
+from superbench.files.documents import read_toml, validated
+from superbench.files.model_files import model_files
 from superbench.files.pixels import check_value_range
 from superbench.files.reading import reading
+from superbench.files.sources import Downloadable, Source, built_in_file
 
 SAMPLE = "sample"
 _PACKAGE = Path(__file__).parent.parent
-
-
-def _checksum(text: str) -> str:
-    if not re.fullmatch(r"([0-9a-fA-F]{64})?", text):
-        raise ValueError(f"{text!r} is not a SHA-256 checksum of 64 hexadecimal digits")
-    return text.lower()
 
 
 def _pattern(text: str) -> str:
@@ -28,36 +24,17 @@ def _pattern(text: str) -> str:
     return text
 
 
-def _address(source: object) -> object:
-    if not isinstance(source, dict) or not any(re.match("https?://", str(text)) for text in source.values()):
-        raise ValueError(f'it must look like {{ url = "https://...", sha256 = "..." }}, not {source!r}')
-    return source
-
-
-type Checksum = Annotated[str, AfterValidator(_checksum)]
 type Pattern = Annotated[str, AfterValidator(_pattern)]
 
 
-class Source(Written):
-    """An archive's address, and its checksum where it has a stable one."""
-
-    url: str
-    sha256: Checksum = ""
-
-
-class _Table(Written):
+class _Table(Downloadable):
     """The keys of a table in a datasets.toml."""
 
-    title: str = ""
-    citation: str = ""
-    terms: str = ""
     path: str = ""
     images: Pattern = ""
     truths: Pattern = ""
     ucms: Pattern = ""
     ucm: str = ""  # The set that holds this one's UCMs.
-    digest: Checksum = ""
-    sources: tuple[Annotated[Source, BeforeValidator(_address)], ...] = ()
     value_range: Annotated[tuple[float, float] | None, BeforeValidator(check_value_range)] = None
 
 
@@ -75,12 +52,10 @@ class Definition(_Table):
 
 def catalogue(user_file: Path | None = None) -> dict[str, Definition]:
     """The built-in sets, and those of `user_file`, else of SUPERBENCH_DATASETS, else of ./datasets.toml."""
-    # The wheel carries the file inside the package; a checkout has it at the top.
-    ours = next(
-        file for folder in (_PACKAGE, _PACKAGE.parent) if (file := folder / "datasets.toml").is_file()
-    )
     sample = str(_PACKAGE / "datasets" / SAMPLE)
-    sets = {SAMPLE: Definition(name=SAMPLE, title="Synthetic scenes", terms="MIT", path=sample)} | _read(ours)
+    sets = {SAMPLE: Definition(name=SAMPLE, title="Synthetic scenes", terms="MIT", path=sample)} | _read(
+        built_in_file()
+    )
     named = user_file or os.environ.get("SUPERBENCH_DATASETS")
     theirs = Path(named or "datasets.toml").expanduser().resolve()
     if named or theirs.is_file():
@@ -104,6 +79,8 @@ def _read(file: Path) -> dict[str, Definition]:
             raise InputError(
                 f"{file}: {name!r} must be a table such as [my-set], named with letters, digits and dashes"
             )
+        if "file" in table and name in model_files():
+            continue
         with reading(f"{file}: [{name}]"):
             sets[name] = Definition.model_construct(name=name, **dict(validated(_Table, table)))
     return sets

@@ -9,10 +9,11 @@ from typing import NotRequired, TypedDict
 
 import numpy as np
 
-from superbench.datasets.base import file_digest, files_digest
+from superbench.datasets.base import files_digest
 from superbench.datasets.catalogue import Definition
 from superbench.datasets.layout import Item
 from superbench.errors import InputError
+from superbench.files.downloads import file_digest
 from superbench.files.images import image_shape
 from superbench.files.labels import read_label_maps
 from superbench.files.reading import reading

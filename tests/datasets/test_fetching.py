@@ -16,6 +16,8 @@ from imagecodecs import png_encode
 from superbench.datasets import cache, open_dataset
 from superbench.datasets.catalogue import find_definition
 from superbench.errors import InputError
+from superbench.files import model_files
+from superbench.files.model_files import model_file
 
 IMAGE = np.random.default_rng(0).integers(0, 256, (2, 3, 3), np.uint8)
 FILES = {
@@ -66,7 +68,7 @@ class Handler(BaseHTTPRequestHandler):
         time.sleep(1.5 * (self.path == "/slow"))
         self.send_response(200)
         for _ in range(1 + (self.path == "/repeated")):
-            self.send_header("Content-Length", str(len(body)))
+            self.send_header("Content-Length", "many" if self.path == "/malformed" else str(len(body)))
         self.end_headers()
         self.wfile.write(body[:100] if self.path == "/cut" else body)
 
@@ -149,7 +151,9 @@ def test_bad_download_names_address_and_way_out_and_leaves_nothing(register, ser
     assert len(server.seen) == tries and not _cache_content()
 
 
-@pytest.mark.parametrize("paths", [["/flaky"], ["/html", "/cut", "/repeated", "/altered", "/good"]])
+@pytest.mark.parametrize(
+    "paths", [["/flaky"], ["/repeated"], ["/html", "/cut", "/malformed", "/altered", "/good"]]
+)
 def test_retries_and_mirrors(register, paths):
     register(*paths)
     _assert_good(open_dataset("toy"))
@@ -222,3 +226,37 @@ def test_adding_a_wrong_copy_keeps_the_good_one(register, tmp_path):
         with pytest.raises(InputError, match=cause):
             cache.add(definition, tmp_path / "a.tgz")
     _assert_good(open_dataset("toy", fetch=False))
+
+
+@pytest.fixture
+def net(register, server, tmp_path, monkeypatch):
+    """A model file, whose first address serves something else."""
+    register("/good")
+    sources = ", ".join(f'{{url = "http://127.0.0.1:{server.server_port}/{p}"}}' for p in ("html", "good"))
+    (tmp_path / "ours.toml").write_text(
+        f'[net]\nfile = "w.bin"\ndigest = "{_sha256(ARCHIVE)}"\nsources = [{sources}]'
+    )
+    monkeypatch.setattr(model_files, "built_in_file", lambda: tmp_path / "ours.toml")
+    return model_files.model_files()["net"]
+
+
+def test_a_model_file_is_fetched_once_and_repaired(net, server):
+    with pytest.raises(InputError, match="data fetch net"):
+        model_file("net", fetch=False)
+    assert model_file("net") == model_file("net") == model_file("net", fetch=False)
+    assert server.seen == ["/html", "/good"] and len(_cache_content()) == 1
+    net.path.write_bytes(b"damaged")
+    assert model_file("net").read_bytes() == ARCHIVE
+
+
+def test_offline_a_model_file_is_added_from_a_folder(net, server, tmp_path, monkeypatch):
+    monkeypatch.setenv("SUPERBENCH_OFFLINE", "1")
+    with pytest.raises(InputError, match="data add net PATH"):
+        model_file("net")
+    for folder, content in (("a", b"another model"), ("b", ARCHIVE)):
+        (tmp_path / "hub" / folder).mkdir(parents=True)
+        (tmp_path / "hub" / folder / "w.bin").write_bytes(content)
+    with pytest.raises(InputError, match="another file"):
+        net.add(tmp_path / "hub/a")
+    net.add(tmp_path / "hub")
+    assert model_file("net").read_bytes() == ARCHIVE and not server.seen

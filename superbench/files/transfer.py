@@ -1,4 +1,4 @@
-"""Downloads one archive, with a progress bar and retries."""
+"""Downloads one file, with a progress bar and retries."""
 
 from pathlib import Path
 
@@ -30,7 +30,7 @@ class _Bar:
         self._progress.remove_task(self._task)
 
 
-def download(url: str, target: Path) -> None:
+def save(url: str, target: Path) -> None:
     """Save what the address serves, unverified."""
     target.unlink(missing_ok=True)
     pooch.get_logger().setLevel("WARNING")
@@ -42,9 +42,16 @@ def download(url: str, target: Path) -> None:
         "Downloading", *columns, console=console, transient=True, disable=not console.is_terminal
     ) as progress:
         try:
-            fetcher.fetch(target.name, downloader=pooch.HTTPDownloader(_Bar(progress), chunk_size=2**16))
+            downloader = pooch.HTTPDownloader(_Bar(progress), 2**16, hooks={"response": _keep_one_length})
+            fetcher.fetch(target.name, downloader=downloader)
         except (requests.RequestException, ValueError) as error:
             raise InputError(_cause(error)) from error
+
+
+def _keep_one_length(response: requests.Response, **_: object) -> None:
+    """Some proxies repeat Content-Length, which pooch cannot parse."""
+    if "content-length" in response.headers:
+        response.headers["content-length"] = response.headers["content-length"].partition(",")[0]
 
 
 def _cause(error: BaseException) -> str:
