@@ -7,9 +7,9 @@ import webencodings
 from numpy.typing import ArrayLike, NDArray
 
 from superbench.errors import InputError
-from superbench.files.atomic import writing
-from superbench.files.images import write_png
+from superbench.files.georeference import Georeference
 from superbench.files.label_text import parse_label_text
+from superbench.files.label_writing import save_labels
 from superbench.files.pixels import check_size
 from superbench.files.rasters import open_raster
 from superbench.files.reading import reading
@@ -75,40 +75,25 @@ def misfit(path: Path, shape: tuple[int, int], *, single: bool = False) -> str |
     return None
 
 
-def write_labels(path: str | Path, labels: np.ndarray) -> None:
+def write_labels(path: str | Path, labels: ArrayLike, georeference: Georeference = ()) -> None:
     """Save a label map without loss, in the format of the suffix: png, tif, npy, mat or csv.
 
-    A PNG is 16-bit grey. With labels above 65535 it is RGB, and a label is 65536·R + 256·G + B.
+    Parameters
+    ----------
+    path : str or Path
+        A PNG is 16-bit grey. With labels above 65535 it is RGB, and a label is 65536·R + 256·G + B.
+    labels : (H, W) integer array
+        −1 is the outside of a mask. In a PNG it is white, and marked as transparent.
+    georeference : optional
+        That of an image from `load_image`, which a TIFF or PNG keeps.
+
+    Examples
+    --------
+    >>> write_labels("labels.png", [[-1, 0, 1]])
+    >>> read_labels("labels.png").tolist()
+    [[-1, 0, 1]]
     """
-    labels = as_labels(labels)
-    suffix = Path(path).suffix.lower()
-    if suffix == ".png":
-        write_png(path, _png_pixels(labels))
-        return
-    with writing(path) as temporary, temporary.open("wb") as file:
-        if suffix in (".tif", ".tiff"):
-            from tifffile import imwrite
-
-            imwrite(file, labels, photometric="minisblack", compression="zlib", compressionargs={"level": 1})
-        elif suffix == ".npy":
-            np.save(file, labels)
-        elif suffix == ".mat":
-            from scipy.io import savemat
-
-            savemat(file, {"labels": labels}, do_compression=True)
-        elif suffix == ".csv":
-            np.savetxt(file, labels, fmt="%d", delimiter=",")
-        else:
-            raise InputError(f"{path}: label maps are written as png, tif, npy, mat or csv")
-
-
-def _png_pixels(labels: np.ndarray) -> np.ndarray:
-    lowest, highest = labels.min(), labels.max()
-    if lowest < 0 or highest >= 2**24:
-        raise InputError(f"a PNG cannot hold labels from {lowest} to {highest}; use tif or npy")
-    if highest <= MAX_GREY_LABEL:
-        return labels.astype(np.uint16)
-    return np.stack([(labels >> shift).astype(np.uint8) for shift in (16, 8, 0)], axis=2)
+    save_labels(Path(path), as_labels(labels), georeference, {})
 
 
 def _read_arrays(path: Path, shape: tuple[int, int] | None) -> list[np.ndarray]:
@@ -117,7 +102,11 @@ def _read_arrays(path: Path, shape: tuple[int, int] | None) -> list[np.ndarray]:
         with open_raster(path) as raster:
             if raster.lossy:
                 raise InputError("holds a JPEG image, but a label map must be in a lossless format")
-            return [_colours_as_numbers(raster.upright(colours=False))]
+            stored = raster.upright(colours=False)
+            labels = _colours_as_numbers(stored[..., 0] if raster.alpha and stored.shape[2] == 2 else stored)
+            if raster.nodata is not None and path.suffix.lower() == ".png":
+                labels = np.where(labels == raster.nodata, np.int64(-1), labels)
+            return [labels]
     if suffix in _TEXT_SUFFIXES:
         if path.stat().st_size > _MAX_TEXT_BYTES:
             raise InputError("is above the limit of 1 GiB for text; save it as TIFF or NPY")

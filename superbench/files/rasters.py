@@ -1,91 +1,59 @@
-"""Decodes picture files at their full bit depth, turned the way viewers show them."""
+"""Opens picture files, each with the decoder that keeps its full bit depth."""
 
+import re
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import imagecodecs
 import numpy as np
-from PIL import ExifTags, Image, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageFile, UnidentifiedImageError
 
 from superbench.errors import InputError
 from superbench.files.pixels import MAX_PIXELS, check_size
+from superbench.files.raster import Raster, band_axis
 
-if TYPE_CHECKING:
-    from tifffile import TiffPage, TiffPageSeries
-
+OUTSIDE_KEY = "Superbench outside"  # Of the text in a PNG label map that gives the value standing for −1.
 _PILLOW_FORMATS = ("JPEG", "PNG", "BMP", "PPM", "WEBP", "GIF")
-
-# EXIF orientation → whether to transpose, then the steps along rows and columns.
-_TURNS = {
-    2: (False, 1, -1),
-    3: (False, -1, -1),
-    4: (False, -1, 1),
-    5: (True, 1, 1),
-    6: (True, 1, -1),
-    7: (True, -1, -1),
-    8: (True, -1, 1),
-}
-
-
-@dataclass(frozen=True)
-class Raster:
-    """A picture whose header has been read. `decode(colours)` looks up a palette only if asked to."""
-
-    stored_shape: tuple[int, int]
-    orientation: int
-    decode: Callable[[bool], np.ndarray]
-    lossy: bool = False
-
-    def __post_init__(self) -> None:
-        check_size(*self.stored_shape)
-
-    @property
-    def shape(self) -> tuple[int, int]:
-        """Height and width as shown."""
-        height, width = self.stored_shape
-        return (width, height) if self._turn[0] else (height, width)
-
-    @property
-    def _turn(self) -> tuple[bool, int, int]:
-        return _TURNS.get(self.orientation, (False, 1, 1))
-
-    def upright(self, *, colours: bool) -> np.ndarray:
-        """The pixels as shown: (H, W) or (H, W, channels)."""
-        transposed, row_step, column_step = self._turn
-        pixels = self.decode(colours)
-        return (pixels.swapaxes(0, 1) if transposed else pixels)[::row_step, ::column_step]
 
 
 @contextmanager
-def open_raster(path: Path) -> Iterator[Raster]:
-    """Read a picture's header, and refuse it if it is too large."""
+def open_raster(path: Path, *, exif: bool = True, channel_axis: int | None = None) -> Iterator[Raster]:
+    """Read a picture's header, and refuse it if it is too large. Without `exif` it is never turned."""
+    with _opened(path, channel_axis) as raster:
+        yield raster if exif else replace(raster, orientation=1)
+
+
+@contextmanager
+def _opened(path: Path, channel_axis: int | None) -> Iterator[Raster]:
     with path.open("rb") as file:
         is_tiff = imagecodecs.tiff_check(file.read(8))
     if is_tiff:
         from tifffile import TiffFile
 
+        from superbench.files.tiff import tiff_raster
+
         with TiffFile(path) as tiff:
-            if not tiff.series:
-                raise InputError("the TIFF file is truncated or holds no image")
-            yield _tiff_raster(tiff.series[0])
-        return
-    with _open_with_pillow(path) as picture:
-        # The PNG reader's own getexif would decode the whole file.
-        orientation = Image.Image.getexif(picture).get(ExifTags.Base.Orientation, 1)
-        deep = picture.format == "PNG" and picture.tile[0].args in ("RGB;16B", "RGBA;16B", "LA;16B")
-        yield Raster(
-            (picture.height, picture.width),
-            orientation,
-            lambda colours: _decode_deep_png(path) if deep else _decode_with_pillow(picture, colours),
-            lossy=picture.format == "JPEG",
-        )
+            yield tiff_raster(tiff, channel_axis)
+    elif path.suffix.lower() == ".npy":
+        yield _array_raster(np.lib.format.open_memmap(path, mode="r"), channel_axis)
+    else:
+        with _open_with_pillow(path) as picture:
+            yield _pillow_raster(path, picture)
 
 
-def _open_with_pillow(path: Path) -> Image.Image:
+def _array_raster(array: np.ndarray, channel_axis: int | None) -> Raster:
+    if array.ndim not in (2, 3):
+        raise InputError(f"holds an array of shape {array.shape}, where an image has 2 or 3 axes")
+    if array.ndim == 3:
+        array = np.moveaxis(array, band_axis(array.shape, channel_axis), -1)
+    check_size(*array.shape)
+    return Raster(array.shape[:2], lambda _: np.asarray(array))
+
+
+def _open_with_pillow(path: Path) -> ImageFile.ImageFile:
     try:
         with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
             return Image.open(path, formats=_PILLOW_FORMATS)
@@ -95,57 +63,47 @@ def _open_with_pillow(path: Path) -> Image.Image:
         raise InputError(f"not an image in a known format (TIFF, {', '.join(_PILLOW_FORMATS)})") from None
 
 
-def _decode_with_pillow(picture: Image.Image, colours: bool) -> np.ndarray:
-    if picture.mode == "LA":
-        picture = picture.getchannel("L")
-    elif picture.mode == "CMYK" or (picture.mode == "P" and colours):
-        picture = picture.convert("RGBA")
-    return np.array(picture)
-
-
-def _decode_deep_png(path: Path) -> np.ndarray:
-    # Pillow keeps only the high byte of 16-bit colour, which leaves 16 levels of a 12-bit scan.
-    pixels = imagecodecs.png_decode(path.read_bytes())
-    return pixels[..., 0] if pixels.shape[2] == 2 else pixels
-
-
-def _tiff_raster(series: TiffPageSeries) -> Raster:
-    page = series.keyframe
-    sizes = {
-        axis: size for axis, size in zip(series.axes, series.shape, strict=True) if size > 1 or axis in "YX"
-    }
-    channel_axes = [index for index, axis in enumerate(sizes) if axis not in "YX"]
-    if sizes.keys() - set("YX") not in (set(), {"S"}, {"C"}):
-        raise InputError(
-            f"holds a stack of pages or channels, of shape {series.shape}; give one grey or RGB image a file"
-        )
+def _pillow_raster(path: Path, picture: ImageFile.ImageFile) -> Raster:
+    if picture.format != "MPO" and getattr(picture, "is_animated", False):  # A camera's MPO adds previews.
+        raise InputError("holds a stack of frames; give one image a file")
+    stored = picture.tile[0].args if picture.tile else None
 
     def decode(colours: bool) -> np.ndarray:
-        pixels = np.moveaxis(
-            series.asarray().reshape(*sizes.values()), channel_axes, [-1] * len(channel_axes)
-        )
-        return _tiff_colours(page, pixels) if colours else pixels
+        # Pillow keeps only 8 bits of deep colour, which leaves 16 levels of a 12-bit scan.
+        if picture.format == "PNG" and stored in ("RGB;16B", "RGBA;16B", "LA;16B"):
+            return imagecodecs.png_decode(path.read_bytes())[..., : 3 if picture.mode == "RGB" else 4]
+        if (
+            picture.format == "PPM"
+            and picture.mode == "RGB"
+            and isinstance(stored, tuple)
+            and stored[1] > 255
+        ):
+            return _decode_deep_ppm(path, picture)
+        if picture.format == "PNG" and stored == "RGB":  # In about half of Pillow's time.
+            return imagecodecs.spng_decode(path.read_bytes())[..., :3]
+        if picture.mode == "CMYK" or (picture.mode == "P" and colours):
+            return np.array(picture.convert("RGB" if picture.mode == "CMYK" else "RGBA"))
+        return np.array(picture)
 
-    return Raster((page.imagelength, page.imagewidth), page.tags.valueof("Orientation", 1), decode)
-
-
-def _tiff_colours(page: TiffPage, pixels: np.ndarray) -> np.ndarray:
-    from tifffile import COMPRESSION, PHOTOMETRIC
-
-    if page.samplesperpixel == 2 and any(page.extrasamples):  # Grey with alpha.
-        pixels = pixels[..., 0]
-    match page.photometric:
-        case PHOTOMETRIC.MINISBLACK | PHOTOMETRIC.RGB:
-            return pixels
-        case PHOTOMETRIC.YCBCR if page.compression == COMPRESSION.JPEG:  # The decoder returns RGB.
-            return pixels
-        case PHOTOMETRIC.MINISWHITE if pixels.dtype.kind in "bu":
-            return ~pixels
-        case PHOTOMETRIC.PALETTE if page.colormap is not None:
-            return (page.colormap.T >> (8 if page.colormap.max() > 255 else 0)).astype(np.uint8)[pixels]
-        case PHOTOMETRIC.SEPARATED if pixels.dtype.kind == "u":
-            paper = ~pixels / np.float32(np.iinfo(pixels.dtype).max)
-            return paper[..., :3] * paper[..., 3:4]
-    raise InputError(
-        f"its colour space, {PHOTOMETRIC(page.photometric).name}, is not supported; save it as RGB"
+    outside = picture.info.get(OUTSIDE_KEY)
+    return Raster(
+        (picture.height, picture.width),
+        decode,
+        # The PNG reader's own getexif would decode the whole file.
+        orientation=Image.Image.getexif(picture).get(ExifTags.Base.Orientation, 1),
+        lossy=picture.format in ("JPEG", "MPO"),
+        palette=picture.mode == "P",
+        alphas=(-1,) if picture.mode in ("P", "LA", "RGBA") else (),
+        nodata=None if outside is None else int(outside),
     )
+
+
+def _decode_deep_ppm(path: Path, picture: ImageFile.ImageFile) -> np.ndarray:
+    tile, count = picture.tile[0], picture.height * picture.width * 3
+    if tile.codec_name == "ppm_plain":
+        values = np.fromstring(re.sub(rb"#.*", b"", path.read_bytes()[tile.offset :]), np.uint16, sep=" ")
+    else:
+        values = np.fromfile(path, ">u2", count, offset=tile.offset)
+    if values.size < count:
+        raise InputError("the PPM file is truncated")
+    return values[:count].reshape(picture.height, picture.width, 3)

@@ -79,9 +79,9 @@ def test_truncated_file_is_refused_by_name(tmp_path, photo, suffix):
     ("pixels", "options", "cause"),
     [
         (np.full((6, 7), np.nan), {}, "NaN"),
-        (np.zeros((6, 7, 2)), {"planarconfig": "contig"}, "2 channels"),
-        (np.zeros((6, 7, 13)), {"planarconfig": "contig"}, "13 channels"),
-        (np.zeros((13, 6, 7)), {}, r"stack .*\(13, 6, 7\)"),
+        (np.zeros((6, 7, 2)), {"planarconfig": "contig"}, "2 bands"),
+        (np.zeros((6, 7, 13)), {"planarconfig": "contig"}, "13 bands"),
+        (np.zeros((13, 60, 70)), {}, r"stack .*\(13, 60, 70\)"),
     ],
 )
 def test_bad_content_names_cause_and_file(tmp_path, pixels, options, cause):
@@ -132,7 +132,8 @@ def test_overlays_against_their_definitions(photo):
     for (y, x), label in np.ndenumerate(labels):
         on_boundary = labels[min(y + 1, 11), x] != label or labels[y, min(x + 1, 14)] != label
         assert tuple(outlined[y, x]) == ((1, 2, 3) if on_boundary else tuple(photo[y, x]))
-        assert np.abs(filled[y, x] - image[labels == label].mean(axis=0)).max() <= 0.5
+        expected = image[y, x] if label == -1 else image[labels == label].mean(axis=0)
+        assert np.abs(filled[y, x] - expected).max() <= 0.5
     np.testing.assert_array_equal(image, photo[:12, :15])
     with pytest.raises(InputError, match="shape"):
         mean_colour_overlay(image, labels.T)

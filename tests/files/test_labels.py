@@ -23,7 +23,7 @@ def test_round_trip_is_lossless(tmp_path, suffix, highest, shape):
 
 
 def test_labels_that_a_format_cannot_hold_are_refused(tmp_path):
-    for name, labels in (("a.png", LABELS), ("a.png", [[2**24]]), ("a.jpg", [[1]])):
+    for name, labels in (("a.png", [[-2]]), ("a.png", [[2**24]]), ("a.jpg", [[1]])):
         with pytest.raises(InputError, match="tif"):
             write_labels(tmp_path / name, labels)
     assert not list(tmp_path.iterdir())

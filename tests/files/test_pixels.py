@@ -78,14 +78,14 @@ def test_bad_value_range(photo, value_range):
 @pytest.mark.parametrize(
     ("image", "cause"),
     [
-        ([[0.5, np.nan]], "NaN"),
+        ([[np.nan, np.nan]], "NaN"),
         ([[0.5, np.inf]], "infinite"),
         (np.zeros((5, 5, 2)), "2 channels"),
         (np.zeros((5, 5, 13)), "13 channels"),
         (np.zeros((0, 5)), "shape"),
         (np.zeros(5), "shape"),
         (np.zeros((2, 5, 5, 3)), "shape"),
-        (np.ma.masked_invalid([[0.5, np.nan]]), "NaN"),
+        (np.ma.masked_all((2, 2)), "masked"),
         (np.broadcast_to(np.uint8(0), (10_001, 10_000)), "100 megapixels"),
     ],
 )
