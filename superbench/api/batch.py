@@ -9,12 +9,12 @@ from pathlib import Path
 
 import numpy as np
 
-from superbench.datasets.discovery import is_image
 from superbench.errors import InputError
 from superbench.files.images import IMAGE_SUFFIXES, image_shape, read_image, write_png
 from superbench.files.labels import write_labels
 from superbench.files.listing import bullets, visible_files
 from superbench.files.matching import LABELS_ENDING, OVERLAY_ENDINGS
+from superbench.files.naming import is_image
 from superbench.overlays import boundary_overlay, mean_colour_overlay
 
 _LARGE_PIXELS = 2_000_000  # From here on, images take turns with all threads, which bounds memory.

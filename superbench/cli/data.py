@@ -15,6 +15,8 @@ data = typer.Typer(
     help="List, show, fetch and add data sets and model files.", no_args_is_help=True, rich_markup_mode=None
 )
 
+_SHOWN_PAIRS = 10
+
 Name = Annotated[str, typer.Argument(metavar="NAME", help="A name from `superbench data list`.")]
 
 
@@ -28,6 +30,33 @@ def list_sets() -> None:
         ("Name", "State", "Title"), [(one.name, _state(one), one.title) for one in _known().values()]
     )
     typer.echo(f"\nCache: {cache_folder()} (SUPERBENCH_DATA moves it)")
+
+
+@data.command()
+def show(
+    dataset: Annotated[str, typer.Argument(metavar="DATASET", help="A folder, or a data set's name.")],
+    ignore: Annotated[
+        str | None, typer.Option(metavar="VALUES", help="Annotation values that mean unknown, or none.")
+    ] = None,
+    exif: Annotated[
+        str | None,
+        typer.Option(metavar="apply|ignore", help="Whether the annotation tool turned images by EXIF."),
+    ] = None,
+) -> None:
+    """Check a data set, and print its pairing and the datasets.toml entry that states it."""
+    from superbench.datasets import open_dataset
+
+    opened = open_dataset(dataset, ignore=ignore, exif=exif)
+    ids = opened.ids("all")
+    lines = [opened.summary(), ""]
+    for image_id in ids[:_SHOWN_PAIRS]:
+        image, *truths = opened.file_names(image_id)
+        lines.append(f"{image_id}: {image} -> {', '.join(truths) or 'no annotation'}")
+    if len(ids) > _SHOWN_PAIRS:
+        lines.append(f"and {len(ids) - _SHOWN_PAIRS} more")
+    # As comments, so that the whole output can be appended to datasets.toml.
+    typer.echo("".join(f"# {line}".rstrip() + "\n" for line in "\n".join(lines).splitlines()))
+    typer.echo(opened.definition.as_toml(), nl=False)
 
 
 @data.command()
@@ -47,21 +76,24 @@ def fetch(name: Name) -> None:
 @data.command()
 def add(
     name: Name,
-    path: Annotated[Path, typer.Argument(metavar="PATH", help="An archive, a model file, or a folder.")],
+    paths: Annotated[
+        list[Path], typer.Argument(metavar="PATH...", help="The set's archives, a model file, or a folder.")
+    ],
 ) -> None:
     """Verify and keep a copy that you already have."""
     from superbench.datasets import cache
     from superbench.files.model_files import ModelFile
 
     wanted = _find(name)
-    if not path.exists():
-        raise InputError(f"{path}: no such file or folder")
+    if missing := [path for path in paths if not path.exists()]:
+        raise InputError(f"{missing[0]}: no such file or folder")
     if isinstance(wanted, ModelFile):
-        wanted.add(path)
+        for path in paths:
+            wanted.add(path)
     elif wanted.path:
         raise InputError(f"{name} is read in place, from {wanted.path}; there is nothing to add")
     else:
-        cache.add(wanted, path)
+        cache.add(wanted, *paths)
     _describe(wanted)
 
 

@@ -15,19 +15,20 @@ from superbench.errors import InputError
 _MAX_MEMBER_BYTES = 2**30
 
 
-def unpack(archive: Path, layout: Layout, scratch: Path) -> list[tuple[str, Path]]:
-    """Copy the regular files that fit the layout to numbered files, and return their names and places."""
-    unpacked: list[tuple[str, Path]] = []
+def unpack(archive: Path, layout: Layout, folder: Path) -> dict[str, Path]:
+    """Copy the regular files that fit the layout to numbered files in a new folder, and list them by name."""
+    folder.mkdir()
+    unpacked: dict[str, Path] = {}
     try:
-        for name, size, content in _regular_members(archive):
-            if not layout.match(name):
+        for number, (name, size, content) in enumerate(_regular_members(archive)):
+            if layout.root_of(name) is None:
                 continue
             if size > _MAX_MEMBER_BYTES:
                 raise InputError(f"its member {name} is above the limit of 1 GiB")
-            target = scratch / f"{len(unpacked)}{PurePosixPath(name).suffix}"
+            target = folder / f"{number}{PurePosixPath(name).suffix}"
             with target.open("wb") as file:
                 shutil.copyfileobj(content, file)
-            unpacked.append((name, target))
+            unpacked[name] = target
     except (tarfile.TarError, zipfile.BadZipFile, zlib.error, LZMAError, EOFError) as error:
         raise InputError(
             "it is not a whole tar or zip archive; it may be cut short, or a web page"

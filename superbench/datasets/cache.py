@@ -1,83 +1,99 @@
-"""Brings data sets into the cache: one process at a time, verified, and whole or not at all."""
+"""Brings data sets into the cache: verified, converted, and whole or not at all."""
 
-import shutil
 from pathlib import Path
 
-from superbench.datasets.archives import unpack
 from superbench.datasets.base import joint_digest
 from superbench.datasets.catalogue import Definition
 from superbench.datasets.converted import FORMAT, Converted, convert
-from superbench.datasets.layout import Layout, group_by_image
+from superbench.datasets.copies import Copy, Files, archive_name
+from superbench.datasets.layout import Layout
 from superbench.errors import InputError
 from superbench.files import downloads
-from superbench.files.downloads import cache_folder, file_digest, locked, tell
-from superbench.files.listing import visible_files
+from superbench.files.listing import bullets
+from superbench.files.reading import reading
 
 
 def cached(definition: Definition) -> Converted:
-    """The definition's place in the cache. Other content, layout or format means another folder."""
-    content = (
-        [definition.digest] if definition.digest else sorted(source.sha256 for source in definition.sources)
-    )
-    key = joint_digest([str(FORMAT), *definition.patterns.values(), *content])
-    return Converted(cache_folder() / f"{definition.name}-{key[:8]}")
+    """The set's place in the cache. Other content, layout, conversion or format means another folder."""
+    own = definition
+    content = [own.digest] if own.digest else sorted(source.sha256 for source in own.sources)
+    patterns = (text for texts in own.patterns.values() for text in texts)
+    conversion = [
+        own.threshold is not None and f"threshold {own.threshold}",
+        own.exif == "ignore" and "no EXIF",
+        own.channel_axis is not None and f"channel axis {own.channel_axis}",
+    ]
+    key = joint_digest([str(FORMAT), *patterns, *content, *(step for step in conversion if step)])
+    return Converted(downloads.cache_folder() / f"{own.name}-{key[:8]}", annotated=bool(own.truths))
 
 
 def require(definition: Definition, *, may_fetch: bool) -> Converted:
     """The converted set, fetched first if it is absent and that is allowed."""
-    if not cached(definition).exists():
-        if not may_fetch:
-            raise downloads.absent(definition.name)
-        fetch(definition)
+    if (converted := cached(definition)).exists():
+        return converted
+    if not may_fetch:
+        raise downloads.absent(definition.name)
+    fetch(definition)
     return cached(definition)
 
 
 def fetch(definition: Definition) -> None:
-    """Download a set from the first address that serves a good copy, unless it is here and undamaged."""
+    """Download a set, unless it is here and undamaged. The addresses are tried in order until it is whole."""
     if cached(definition).is_intact():
         return
-    downloads.check_online(definition.name, (source.url for source in definition.sources))
-    failures = []
-    with locked(definition.name) as scratch:
+    name = definition.name
+    downloads.check_online(name, (source.url for source in definition.sources))
+    with downloads.locked(name) as scratch:
         if cached(definition).is_intact():  # Another process fetched it while we waited.
             return
+        copy, failures = Copy(definition, scratch), []
         for source in definition.sources:
-            try:
-                downloads.download(definition.name, definition.terms, source.url, scratch / "archive")
-                _install(definition, scratch / "archive", scratch)
-                return
-            except InputError as error:
-                failures.append(f"{source.url}: {error}")
-    raise downloads.unfetched(definition.name, failures)
-
-
-def add(definition: Definition, copy: Path) -> None:
-    """Verify an archive or folder that the user has, and convert it into the cache."""
-    with locked(definition.name) as scratch:
-        try:
-            _install(definition, copy, scratch)
-        except InputError as error:
-            raise InputError(f"cannot use {copy} as {definition.name}: {error}") from error
-
-
-def _install(definition: Definition, copy: Path, scratch: Path) -> None:
-    layout = Layout(definition.patterns)
-    checksum = "" if copy.is_dir() else file_digest(copy)
-    if copy.is_dir():
-        files = layout.select((path.as_posix(), path) for path in visible_files(copy.resolve()))
-    else:
-        files = layout.select(unpack(copy, layout, scratch))
-    if not (checksum and checksum in (source.sha256 for source in definition.sources)):
-        digest = joint_digest(f"{file_digest(path)}  {match.relative}" for match, path in files.items())
-        if digest != definition.digest:
-            raise InputError(
-                f"it is incomplete or differs from the known copy: its {len(files)} files have "
-                f"the digest {digest}, but datasets.toml gives {definition.digest or 'none'}"
-                + (f", and no source there has its sha256, {checksum}" if checksum else "")
+            if copy.is_finished():
+                break
+            if source.sha256 not in copy.checksums:
+                try:
+                    downloads.download(name, definition.terms, source.url, scratch / "archive")
+                    copy.take(scratch / "archive")
+                except InputError as error:
+                    failures.append(f"{source.url}: {error}")
+        if not (files := copy.whole()):
+            raise downloads.unfetched(name, failures)
+        if not copy.confirmed and copy.missing():
+            downloads.tell(
+                f"These failed, and are taken for mirrors of the one that came:{bullets(failures)}"
             )
+        _install(definition, files, scratch)
+
+
+def add(definition: Definition, *places: Path) -> None:
+    """Verify the archives or the folder that the user has, and convert them into the cache."""
+    names = {archive_name(source.url) for source in definition.sources}
+    inside = [place / name for place in places for name in sorted(names) if (place / name).is_file() and name]
+    with downloads.locked(definition.name) as scratch:
+        copy, failures = Copy(definition, scratch), []
+        for place in (*inside, *places):
+            if copy.is_finished():
+                break
+            try:
+                copy.take(place)
+            except InputError as error:
+                failures.append(f"{place}: {error}")
+        if not (files := copy.whole()):
+            failures += [f"also give the archive from {url}" for url in copy.missing() if copy.checksums]
+            raise InputError(f"cannot use this copy as {definition.name}:{bullets(failures)}")
+        _install(definition, files, scratch)
+
+
+def _install(definition: Definition, files: Files, scratch: Path) -> None:
     target = cached(definition)
     if not target.is_intact():
-        tell(f"Converting {definition.name}")
-        shutil.rmtree(scratch / "converted", ignore_errors=True)  # From an earlier address.
-        convert(definition, group_by_image(files).items(), scratch / "converted")
+        downloads.tell(f"Converting {definition.name}")
+        try:
+            with reading(definition.name):
+                convert(definition, Layout(definition.patterns).pair(files), scratch / "converted")
+        except InputError as error:
+            message = str(error)
+            for name, path in files.items():  # The numbered files mean nothing to the user.
+                message = message.replace(str(path), name)
+            raise InputError(message) from None
         downloads.move_into_place(scratch / "converted", target.folder)

@@ -2,20 +2,20 @@
 
 import json
 import shutil
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import NotRequired, TypedDict
 
 import numpy as np
 
-from superbench.datasets.base import files_digest
+from superbench.datasets.annotations import Annotations
+from superbench.datasets.base import changed_digest, files_digest
 from superbench.datasets.catalogue import Definition
+from superbench.datasets.checking import checked_annotations, shape_of
 from superbench.datasets.layout import Item
 from superbench.errors import InputError
 from superbench.files.downloads import file_digest
-from superbench.files.images import image_shape
-from superbench.files.labels import read_label_maps
 from superbench.files.reading import reading
 
 FORMAT = 1
@@ -29,6 +29,7 @@ class Record(TypedDict):
     digest: str
     shape: tuple[int, int]
     image: NotRequired[str]
+    mask: NotRequired[str]
     count: int
     maps: str
 
@@ -38,25 +39,37 @@ class _Index(TypedDict):
     files: dict[str, str]  # Checksums.
 
 
-def convert(definition: Definition, items: Iterable[tuple[str, Item]], folder: Path) -> None:
+def convert(definition: Definition, items: Mapping[str, Item], folder: Path) -> None:
     """Write a verified copy's files into a new folder."""
     folder.mkdir()
     records = {}
-    for number, (image_id, item) in enumerate(items):
-        if definition.ucms:
-            maps = [_read_ucm(item.main)]
-            shape = maps[0].shape
-        else:
-            shape = image_shape(item.main)
-            maps = [truth for path in item.truths for truth in read_label_maps(path, shape)]
-        digest = files_digest([item.main, *item.truths])
-        record = Record(split=item.split, digest=digest, shape=shape, count=len(maps), maps=f"{number}.npz")
+    for number, (image_id, shape, found) in enumerate(_contents(definition, items)):
+        item = items[image_id]
+        digest = changed_digest(files_digest([item.main, *item.truths]), found.changes)
+        record = Record(
+            split=item.split, digest=digest, shape=shape, count=len(found.maps), maps=f"{number}.npz"
+        )
         if not definition.ucms:
             record["image"] = shutil.copyfile(item.main, folder / f"{number}{item.main.suffix}").name
-        _save_runs(folder / record["maps"], np.array(maps).ravel())
+        if item.mask:
+            record["mask"] = shutil.copyfile(item.mask, folder / f"{number}-mask{item.mask.suffix}").name
+        _save_runs(folder / record["maps"], np.array(found.maps).ravel())
         records[image_id] = record
     checksums = {path.name: file_digest(path) for path in sorted(folder.iterdir())}
     (folder / INDEX).write_text(json.dumps({"images": records, "files": checksums}), encoding="utf-8")
+
+
+def _contents(
+    definition: Definition, items: Mapping[str, Item]
+) -> Iterator[tuple[str, tuple[int, int], Annotations]]:
+    if definition.ucms:
+        for image_id, item in items.items():
+            ucm = _read_ucm(item.main)
+            yield image_id, ucm.shape, Annotations([ucm])
+        return
+    # What is void can be settled whenever the set is opened, with no second download.
+    for image_id, found in checked_annotations(items, definition.model_copy(update={"ignore": ()})):
+        yield image_id, shape_of(items[image_id].main, definition), found
 
 
 def _read_ucm(path: Path) -> np.ndarray:
@@ -78,8 +91,9 @@ def _save_runs(path: Path, values: np.ndarray) -> None:
 class Converted:
     """A folder that `convert` wrote."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, *, annotated: bool) -> None:
         self.folder = folder
+        self._annotated = annotated
 
     @cached_property
     def _index(self) -> _Index:
@@ -92,13 +106,16 @@ class Converted:
         return self._index["images"]
 
     def exists(self) -> bool:
-        """Whether the set is there. The folder appears only once it is complete."""
-        return (self.folder / INDEX).is_file()
+        """Whether the set is there, with annotations if it should have some."""
+        try:
+            return any(record["count"] or not self._annotated for record in self.records.values())
+        except InputError:
+            return False
 
     def is_intact(self) -> bool:
         """Whether every file is still as it was written."""
         try:
-            return all(
+            return self.exists() and all(
                 file_digest(self.folder / name) == known for name, known in self._index["files"].items()
             )
         except InputError, OSError:
@@ -110,3 +127,9 @@ class Converted:
         path = self.folder / record["maps"]
         with reading(path), np.load(path) as runs:
             return list(np.repeat(runs["values"], runs["lengths"]).reshape(record["count"], *record["shape"]))
+
+    def values(self, image_id: str) -> set[int]:
+        """The values in an image's annotations."""
+        path = self.folder / self.records[image_id]["maps"]
+        with reading(path), np.load(path) as runs:
+            return set(np.unique(runs["values"]).tolist())

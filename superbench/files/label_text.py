@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Collection
+from pathlib import Path
 from typing import NoReturn
 
 import numpy as np
+import webencodings
 
 from superbench.errors import InputError
 from superbench.files.pixels import check_size
 
+_MAX_BYTES = 2**30
 _SEPARATORS = ";\t|,"  # The comma is last, as it is a decimal mark beside any of the others.
 _PADDING = _SEPARATORS + ' "'
 _THOUSANDS_OR_DECIMALS = re.compile(r"(?<![\d.])[1-9]\d{0,2}\.000(?![\deE])")
@@ -17,6 +20,13 @@ _REMARKS = ("# ", "```")  # A bare # starts a spreadsheet's error value.
 _NARROWEST_NUMBERED = 16  # In fewer columns, real labels may count up by chance.
 
 Rows = dict[int, str]  # By line number.
+
+
+def read_text(path: Path) -> str:
+    """A text file, in UTF-8 or in the encoding that its byte order mark names."""
+    if path.stat().st_size > _MAX_BYTES:
+        raise InputError("is above the limit of 1 GiB for text; save it as TIFF or NPY")
+    return webencodings.decode(path.read_bytes(), "utf-8")[0]
 
 
 def parse_label_text(text: str, shape: tuple[int, int] | None = None) -> np.ndarray:

@@ -3,22 +3,22 @@
 from pathlib import Path
 
 import numpy as np
-import webencodings
 from numpy.typing import ArrayLike, NDArray
 
 from superbench.errors import InputError
 from superbench.files.georeference import Georeference
-from superbench.files.label_text import parse_label_text
+from superbench.files.label_pictures import picture_numbers
+from superbench.files.label_text import parse_label_text, read_text
 from superbench.files.label_writing import save_labels
 from superbench.files.pixels import check_size
 from superbench.files.rasters import open_raster
 from superbench.files.reading import reading
 
-_RASTER_SUFFIXES = (".png", ".tif", ".tiff", ".bmp", ".pgm", ".gif")
+PICTURE_SUFFIXES = (".png", ".tif", ".tiff", ".bmp", ".pgm", ".gif")
 _TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
-LABEL_SUFFIXES = (*_RASTER_SUFFIXES, ".npy", ".mat", *_TEXT_SUFFIXES)
+LABEL_SUFFIXES = (*PICTURE_SUFFIXES, ".npy", ".mat", *_TEXT_SUFFIXES)
 MAX_GREY_LABEL = 2**16 - 1
-_MAX_TEXT_BYTES = 2**30
+LOSSY = "holds a JPEG image, but a label map must be in a lossless format"
 _MAT_NAMES = ("groundtruth", "segs", "labels", "label", "segmentation", "segments")
 
 
@@ -46,12 +46,16 @@ def as_labels(labels: ArrayLike, name: str = "a label map") -> Labels:
 def read_label_maps(path: str | Path, shape: tuple[int, int] | None = None) -> list[Labels]:
     """Every map in a file. Only a MAT file with a cell array holds several. Each must have `shape`."""
     with reading(path):
-        maps = [as_labels(array) for array in _read_arrays(Path(path), shape)]
-        if shape and (wrong := {labels.shape for labels in maps} - {shape}):
-            (rows, columns), (height, width) = min(wrong), shape
-            hint = " (transposed?)" if (columns, rows) == shape else ""
-            raise InputError(f"is {columns} × {rows}, but its image is {width} × {height}{hint}")
-        return maps
+        return [check_fit(as_labels(array), shape) for array in read_arrays(Path(path), shape)]
+
+
+def check_fit(labels: Labels, shape: tuple[int, int] | None) -> Labels:
+    """The label map, if it has the shape of its image."""
+    if shape and labels.shape != tuple(shape):
+        (rows, columns), (height, width) = labels.shape, shape
+        hint = " (transposed?)" if (columns, rows) == (height, width) else ""
+        raise InputError(f"is {columns} × {rows}, but its image is {width} × {height}{hint}")
+    return labels
 
 
 def read_labels(path: str | Path, shape: tuple[int, int] | None = None) -> Labels:
@@ -64,15 +68,6 @@ def read_labels(path: str | Path, shape: tuple[int, int] | None = None) -> Label
     if len(maps) != 1:
         raise InputError(f"{path}: holds {len(maps)} label maps, where one is needed")
     return maps[0]
-
-
-def misfit(path: Path, shape: tuple[int, int], *, single: bool = False) -> str | None:
-    """Why the file cannot be the label maps (or the `single` one) of an image of that shape, if it cannot."""
-    try:
-        (read_labels if single else read_label_maps)(path, shape)
-    except InputError as error:
-        return str(error)
-    return None
 
 
 def write_labels(path: str | Path, labels: ArrayLike, georeference: Georeference = ()) -> None:
@@ -96,33 +91,26 @@ def write_labels(path: str | Path, labels: ArrayLike, georeference: Georeference
     save_labels(Path(path), as_labels(labels), georeference, {})
 
 
-def _read_arrays(path: Path, shape: tuple[int, int] | None) -> list[np.ndarray]:
+def read_arrays(path: Path, shape: tuple[int, int] | None) -> list[np.ndarray]:
+    """The numbers in a label file, not yet checked."""
     suffix = path.suffix.lower()
-    if suffix in _RASTER_SUFFIXES:
+    if suffix in PICTURE_SUFFIXES:
         with open_raster(path) as raster:
             if raster.lossy:
-                raise InputError("holds a JPEG image, but a label map must be in a lossless format")
-            stored = raster.upright(colours=False)
-            labels = _colours_as_numbers(stored[..., 0] if raster.alpha and stored.shape[2] == 2 else stored)
-            if raster.nodata is not None and path.suffix.lower() == ".png":
+                raise InputError(LOSSY)
+            labels = picture_numbers(raster).packed()
+            if raster.nodata is not None and suffix == ".png":
                 labels = np.where(labels == raster.nodata, np.int64(-1), labels)
             return [labels]
     if suffix in _TEXT_SUFFIXES:
-        if path.stat().st_size > _MAX_TEXT_BYTES:
-            raise InputError("is above the limit of 1 GiB for text; save it as TIFF or NPY")
-        return [parse_label_text(webencodings.decode(path.read_bytes(), "utf-8")[0], shape)]
+        return [parse_label_text(read_text(path), shape)]
     if suffix == ".npy":
         mapped = np.lib.format.open_memmap(path, mode="r")  # Mapped, so that its size is checked first.
-        return [np.array(as_labels(mapped))]
+        check_size(*(*mapped.shape, 1, 1)[:2])
+        return [np.array(mapped)]
     if suffix == ".mat":
         return _read_mat(path)
     raise InputError(f"a label map must be in a lossless format: {', '.join(LABEL_SUFFIXES)}")
-
-
-def _colours_as_numbers(pixels: np.ndarray) -> np.ndarray:
-    if pixels.ndim == 2 or pixels.shape[2] not in (3, 4) or pixels.dtype not in (np.uint8, np.uint16):
-        return pixels
-    return pixels[..., :3] @ (np.iinfo(pixels.dtype).max + 1) ** np.array([2, 1, 0], np.int64)
 
 
 def _read_mat(path: Path) -> list[np.ndarray]:

@@ -23,7 +23,7 @@ def visible_files(folder: Path) -> list[Path]:
                     waiting.append((Path(child), (*above, real)))
                 else:
                     files.append(Path(child))
-    return sorted(files)
+    return sorted(files, key=lambda path: str(path).replace(os.sep, "\0"))  # As paths sort, but sooner.
 
 
 def bullets(items: Iterable[object]) -> str:

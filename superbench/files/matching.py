@@ -2,21 +2,27 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from statistics import fmean
 
 import numpy as np
 
 from superbench.errors import InputError
-from superbench.files.labels import LABEL_SUFFIXES, misfit, read_labels
+from superbench.files.label_content import distinct_values, is_overlay, overflow
+from superbench.files.labels import LABEL_SUFFIXES, PICTURE_SUFFIXES, read_labels
 from superbench.files.listing import bullets, visible_files
 
 # How the names of the files that `superbench segment` writes end, before the suffix.
 LABELS_ENDING = "_superpixel-labels"
 OVERLAY_ENDINGS = ("_superpixel-boundaries", "_superpixel-means")
 _K_FOLDER = re.compile(
-    r"(?:(?:k|n|nc|sp|superpixels?)[\s_=-]*)?0*([1-9]\d*)(?:[\s_-]*(?:sp|superpixels?))?", re.IGNORECASE
+    r"(?:(?:.*[\W_])?(?:k|n|nc|sp|n_?spixels?|n_?segments|superpixels?)[\s_=-]*)?0*([1-9]\d*)"
+    r"(?:[\s_-]*(?:sp|superpixels?))?",
+    re.IGNORECASE,
+)
+_OVERLAY = (
+    "looks like a picture of superpixels (an overlay), not like their labels; save the label map itself"
 )
 
 
@@ -32,17 +38,38 @@ def find_label_maps(
     for k, own_folder in _folders_by_k(folder, ks).items():
         matched, unmatched = _match(own_folder, list(shapes), all_ids)
         faults += [f"{own_folder}: {fault}" for fault in unmatched]
-        faults += filter(None, (misfit(file, shapes[key], single=True) for key, file in matched.items()))
+        counts = []
+        for image_id, file in matched.items():
+            try:
+                counts.append(_checked_count(file, shapes[image_id], k))
+            except InputError as error:
+                faults.append(str(error))
         if not faults:
-            counts = (np.unique(read_labels(file, shapes[key])).size for key, file in matched.items())
             files[k or round(fmean(counts))] = matched
     if faults:
         raise InputError(f"these label maps cannot be scored:{bullets(faults)}")
     return files
 
 
+def _checked_count(file: Path, shape: tuple[int, int], k: int | None) -> int:
+    """The number of superpixels in a file, if it holds a sound label map."""
+    labels = read_labels(file, shape)
+    if file.suffix.lower() in PICTURE_SUFFIXES and is_overlay(labels):
+        raise InputError(f"{file}: {_OVERLAY}")
+    if damage := overflow(labels, k):
+        raise InputError(f"{file}: {damage}; save the map with more bits, as a 16-bit PNG or as NPY")
+    return int(np.count_nonzero(distinct_values(labels) != -1))
+
+
+def _is_for_viewing(file: Path) -> bool:
+    try:
+        return file.suffix.lower() in PICTURE_SUFFIXES and is_overlay(read_labels(file))
+    except InputError:
+        return False
+
+
 def k_of(folder: Path) -> int | None:
-    """The count that a folder is named by, as in `400` or `k400`."""
+    """The count that a folder is named by, as in `400`, `k400` or SpixelFCN's `SPixelNet_nSpixel_400`."""
     match = _K_FOLDER.fullmatch(folder.name)
     return int(match[1]) if match else None
 
@@ -52,7 +79,10 @@ def _folders_by_k(folder: Path, wanted: Sequence[int] | None) -> Mapping[int | N
     if not folder.is_dir():
         raise InputError(f"{folder}: no such folder")
     found: dict[int | None, Path] = {}
-    for child in sorted(folder.iterdir()):
+    children = [child for child in sorted(folder.iterdir()) if not child.name.startswith(".")]
+    if len(children) == 1 and children[0].is_dir() and any(map(k_of, children[0].glob("*/"))):
+        children = sorted(children[0].iterdir())  # SpixelFCN puts one more folder above them.
+    for child in children:
         if child.is_dir() and (count := k_of(child)) and found.setdefault(count, child) != child:
             raise InputError(f"{found[count]} and {child} are both for K = {count}")
     if not found:
@@ -64,22 +94,29 @@ def _folders_by_k(folder: Path, wanted: Sequence[int] | None) -> Mapping[int | N
     return {count: found[count] for count in wanted or found}
 
 
-def find_id(stem: str, ids: Container[str]) -> tuple[str, int] | None:
-    """The earliest and then longest id that stands in the name as whole words, and where it starts."""
+def ids_within(stem: str, *, digits: bool = False) -> Iterator[tuple[int, int]]:
+    """Where an id may start and stop in a name: at whole words, the earliest and then the longest first."""
     breaks = [found.start() for found in re.finditer(r"[\W_]", stem)]
     for start in (0, *(position + 1 for position in breaks)):
-        for stop in (len(stem), *reversed(breaks)):
-            if stop > start and stem[start:stop] in ids:
-                return stem[start:stop], start
-    return None
+        yield from ((start, stop) for stop in (len(stem), *reversed(breaks)) if stop > start)
+    if digits:
+        yield from (found.span() for found in re.finditer(r"\d+", stem))
+
+
+def find_id(stem: str, ids: Container[str]) -> tuple[str, int] | None:
+    """The first id that stands in the name, and where it starts."""
+    return next(
+        ((stem[start:stop], start) for start, stop in ids_within(stem) if stem[start:stop] in ids), None
+    )
 
 
 def match_label_files(folder: str | Path, ids: Iterable[str], others: Iterable[str] = ()) -> dict[str, Path]:
     """Each image's label file, at any depth, or an error that lists the missing and ambiguous.
 
     A file named by the id alone wins over one that starts with it (`100007_img.csv`), and that over one
-    that holds it later (`slic-100007.png`). Letter case counts only where it tells two ids apart.
-    `others` are further ids of the data set: the file of `cell_2` must not pass for that of `cell`.
+    that holds it later (`slic-100007.png`). Overlays beside them are passed over. Letter case counts only
+    where it tells two ids apart. `others` are further ids of the data set: the file of `cell_2` must not
+    pass for that of `cell`.
     """
     matched, faults = _match(Path(folder), list(ids), others)
     if faults:
@@ -97,7 +134,7 @@ def _match(folder: Path, ids: list[str], others: Iterable[str]) -> tuple[dict[st
         if is_label_map and (found := find_id(fold(path.stem), by_name)):
             key, start = found
             ranked[by_name[key]][(key != fold(path.stem)) + (start > 0)].append(path)
-    best = {image_id: ranks[min(ranks)] for image_id in ids if (ranks := ranked.get(image_id))}
+    best = {image_id: _best(ranks) for image_id in ids if (ranks := ranked.get(image_id))}
     faults = [
         f"several files for {image_id}: {', '.join(str(path.relative_to(folder)) for path in paths)}"
         for image_id, paths in best.items()
@@ -106,3 +143,12 @@ def _match(folder: Path, ids: list[str], others: Iterable[str]) -> tuple[dict[st
     if missing := [image_id for image_id in ids if image_id not in best]:
         faults.insert(0, f"missing for {len(missing)} of {len(ids)} images: {', '.join(missing)}")
     return {image_id: paths[0] for image_id, paths in best.items()}, faults
+
+
+def _best(ranks: Mapping[int, list[Path]]) -> list[Path]:
+    """The files of the best rank that has any besides overlays."""
+    if sum(map(len, ranks.values())) > 1:
+        for rank in sorted(ranks):
+            if maps := [path for path in ranks[rank] if not _is_for_viewing(path)]:
+                return maps
+    return ranks[min(ranks)]

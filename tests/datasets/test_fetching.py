@@ -17,6 +17,7 @@ from superbench.datasets import cache, open_dataset
 from superbench.datasets.catalogue import find_definition
 from superbench.errors import InputError
 from superbench.files import model_files
+from superbench.files.downloads import cache_folder
 from superbench.files.model_files import model_file
 
 IMAGE = np.random.default_rng(0).integers(0, 256, (2, 3, 3), np.uint8)
@@ -56,13 +57,17 @@ BODIES = {
     "/altered": _tar(FILES | {"gt/test/007-b.csv": b"0,0,0\n0,0,1\n"}),
     "/short": ARCHIVE[:200],
 }
+BODIES |= {
+    f"/{name}.tgz": _tar({path: content for path, content in FILES.items() if word in path}, f"{name}/")
+    for name, word in {"images": "img/", "truths": "gt/", "set-test": "test/", "set-train": "train/"}.items()
+}
 
 
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.seen.append(self.path)
-        if self.path == "/gone" or (self.path == "/flaky" and len(self.server.seen) == 1):
-            self.send_error(404 if self.path == "/gone" else 503)
+        if self.path in self.server.down or (self.path == "/flaky" and len(self.server.seen) == 1):
+            self.send_error(404 if self.path in self.server.down else 503)
             return
         body = BODIES.get(self.path, ARCHIVE)
         time.sleep(1.5 * (self.path == "/slow"))
@@ -81,7 +86,7 @@ def server(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.setattr("pooch.core.time", SimpleNamespace(sleep=lambda _: None))
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as running:
-        running.seen = []
+        running.seen, running.down = [], {"/gone"}
         threading.Thread(target=running.serve_forever, args=(0.01,), daemon=True).start()
         yield running
         running.shutdown()
@@ -92,8 +97,11 @@ def register(tmp_path, monkeypatch, server):
     """Defines the set `toy`, served from these paths of the loopback server."""
 
     def define(*paths, digest=DIGEST, sha256=None):
-        checksum = f', sha256 = "{sha256}"' if sha256 else ""
-        sources = ", ".join(f'{{url = "http://127.0.0.1:{server.server_port}{p}"{checksum}}}' for p in paths)
+        sums = [_sha256(BODIES.get(path, ARCHIVE)) if sha256 == "own" else sha256 or "" for path in paths]
+        sources = ", ".join(
+            f'{{url = "http://127.0.0.1:{server.server_port}{path}", sha256 = "{checksum}"}}'
+            for path, checksum in zip(paths, sums, strict=True)
+        )
         (tmp_path / "sets.toml").write_text(
             f'[toy]\nimages = "img/{{split}}/{{id}}.png"\ntruths = "gt/{{split}}/{{id}}-*.csv"\n'
             f"sources = [{sources}]\n" + (f'digest = "{digest}"' if digest else "")
@@ -114,7 +122,7 @@ def _assert_good(toy):
 
 
 def _cache_content():
-    return [path.name for path in cache.cache_folder().glob("*") if path.suffix != ".lock"]
+    return [path.name for path in cache_folder().glob("*") if path.suffix != ".lock"]
 
 
 @pytest.mark.parametrize(
@@ -226,6 +234,57 @@ def test_adding_a_wrong_copy_keeps_the_good_one(register, tmp_path):
         with pytest.raises(InputError, match=cause):
             cache.add(definition, tmp_path / "a.tgz")
     _assert_good(open_dataset("toy", fetch=False))
+
+
+PARTS = [("/images.tgz", "/truths.tgz"), ("/set-test.tgz", "/set-train.tgz")]
+
+
+@pytest.mark.parametrize("parts", PARTS)
+@pytest.mark.parametrize("known", [{"digest": None, "sha256": "own"}, {"sha256": "own"}, {}])
+def test_a_set_of_several_archives(register, server, parts, known):
+    register(*parts, **known)
+    _assert_good(open_dataset("toy"))
+    assert server.seen == list(parts)
+
+
+@pytest.mark.parametrize("parts", PARTS)
+@pytest.mark.parametrize("digest", [None, DIGEST])
+def test_a_set_with_a_part_missing_is_not_kept(register, server, parts, digest):
+    register(*parts, digest=digest, sha256="own")
+    server.down.add(parts[1])
+    with pytest.raises(InputError, match=f"{parts[1]}: HTTP 404"):
+        open_dataset("toy")
+    assert not _cache_content()
+
+
+def test_a_repacked_mirror_stands_in_for_a_source_that_is_down(register):
+    register("/gone", "/repacked", digest=None, sha256="own")
+    _assert_good(open_dataset("toy"))
+
+
+def test_a_truths_pattern_must_match(register):
+    register("/images.tgz", digest=None, sha256="own")
+    with pytest.raises(InputError, match="no file matches the truths pattern"):
+        open_dataset("toy")
+
+
+@pytest.mark.parametrize("given", [["in/images.tgz", "in/truths.tgz"], ["in"]])
+def test_add_takes_several_archives_or_their_folder(register, tmp_path, given):
+    definition = register(*PARTS[0], digest=None, sha256="own")
+    (tmp_path / "in").mkdir()
+    for name in PARTS[0]:
+        (tmp_path / "in" / name[1:]).write_bytes(BODIES[name])
+    with pytest.raises(InputError, match=r"also give the archive from .*truths\.tgz"):
+        cache.add(definition, tmp_path / "in/images.tgz")
+    cache.add(definition, *(tmp_path / name for name in given))
+    _assert_good(open_dataset("toy"))
+
+
+def test_ignore_changes_only_the_digests_of_a_cached_set_that_it_touches(register):
+    register("/good")
+    plain, toy = open_dataset("toy"), open_dataset(open_dataset("toy", ignore=70000).source, fetch=False)
+    assert toy.truths("007")[0].tolist() == [[0, 0, 1], [-1, -1, 1]]
+    assert toy.digest("007") != plain.digest("007") and toy.digest("8") == plain.digest("8")
 
 
 @pytest.fixture

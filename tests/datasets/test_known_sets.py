@@ -47,3 +47,12 @@ def test_sbd(sbd):
     ids = sbd.ids("test")
     assert len(ids) == 715 and ids[0] == "0000047" and len(set(map(sbd.shape, ids))) == 51
     assert [truth.shape for truth in sbd.truths(ids[0])] == [sbd.image(ids[0]).shape[:2]]
+
+
+def test_ecssd_names_the_images_that_bsds500_has_too():
+    if not cached(find_definition("ecssd")).exists():
+        pytest.skip("needs ECSSD: run `superbench data fetch ecssd`")
+    ecssd = open_dataset("ecssd")
+    origins = [ecssd.origin_of(key) for key in ecssd.ids()]
+    assert (origins.count(("bsds500", "train")), origins.count(("ecssd", "all"))) == (74, 926)
+    assert np.unique(ecssd.truths("0001")).tolist() == [0, 255] and ecssd.location is None

@@ -1,0 +1,126 @@
+"""Tells label maps, by their values alone, from what is mistaken for them."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+type _Map = NDArray[np.integer]
+
+_FEWEST_PIXELS = 256  # In a smaller map every segment is thin.
+_FEWEST_FOR_RAMPS = 2**14
+_SAMPLED_LINES = 64
+_THIN = 1.25  # Area over the number of runs along rows and columns: at most 1 for a line of single pixels.
+
+
+def distinct_values(labels: _Map) -> _Map:
+    """The sorted values. Each of them starts a run, so only those pixels are sorted."""
+    flat = labels.reshape(-1)
+    return np.unique(np.append(flat[0], flat[1:][flat[1:] != flat[:-1]]))
+
+
+def is_photograph(pixels: _Map) -> bool:
+    """Whether the values are many, and change at most steps along both rows and columns."""
+    if pixels.size < _FEWEST_PIXELS or min(pixels.shape) < 2:
+        return False
+    for lines in (pixels, pixels.T):
+        sample = lines[:: max(1, len(lines) // _SAMPLED_LINES)]
+        if np.mean(sample[:, 1:] != sample[:, :-1]) < 0.5:
+            return False
+    return np.unique(sample).size > 16
+
+
+def count_shades(labels: _Map, values: _Map) -> int:
+    """How many values make the shading or specks that smoothing and compression leave.
+
+    Such a value is nowhere thicker than a line, and lies between a lower and a higher one, or is
+    scattered. The answer is 0 unless they are a third of all values, as real maps have a few thin segments.
+    """
+    if values.size < 3 or labels.size < _FEWEST_PIXELS:
+        return 0
+    binary = values[0] == 0 and values[-1] == 255
+    enough = min(max(3, values.size / 3), values.size - 2 if binary else np.inf)
+
+    def tally(some: _Map, weights: _Map | None = None) -> NDArray[np.number]:
+        return np.bincount(np.searchsorted(values, some), weights, values.size)
+
+    flat = labels.reshape(-1)
+    starts = np.flatnonzero(np.append(True, flat[1:] != flat[:-1]))
+    areas = tally(flat[starts], np.diff(starts, append=flat.size))
+    runs = tally(flat[starts]) + tally(labels[0]) + tally(labels[1:][labels[1:] != labels[:-1]])
+    thin = areas < _THIN * runs
+    between = tally(labels[_between_neighbours(labels)])
+    # Classes that were resized smoothly shade their edges with each other's numbers. In BSDS500's and
+    # Stanford's annotations this share is at most 0.03.
+    if (
+        labels.size >= _FEWEST_FOR_RAMPS
+        and between.sum() > 0.2 * runs.sum()
+        and np.count_nonzero(between) >= 3
+    ):
+        return int(np.count_nonzero(between))
+    shades = thin & (2 * between >= areas)
+    if thin.sum() >= 8:  # Fewer may be classes of vessels or cracks.
+        shades |= thin & (tally(_pieces(labels)[0]) >= 3)
+    return int(shades.sum()) if shades.sum() >= enough else 0
+
+
+def _between_neighbours(labels: _Map) -> NDArray[np.bool_]:
+    between = np.zeros(labels.shape, bool)
+    for lines, marks in ((labels, between), (labels.T, between.T)):
+        rises, falls = lines[1:] > lines[:-1], lines[1:] < lines[:-1]
+        marks[1:-1] |= (rises[1:] & rises[:-1]) | (falls[1:] & falls[:-1])
+    return between
+
+
+def _pieces(labels: _Map) -> tuple[_Map, _Map]:
+    """The value and the area of each 8-connected piece."""
+    from skimage.measure import label
+
+    pieces = label(labels.astype(np.int64), background=int(labels.min()) - 1, connectivity=2).reshape(-1) - 1
+    areas = np.bincount(pieces)
+    values = np.empty(areas.size, labels.dtype)
+    values[pieces] = labels.reshape(-1)
+    return values, areas
+
+
+def is_overlay(labels: _Map) -> bool:
+    """Whether what a picture file gave is a view of superpixels: on a photograph, or as drawn lines."""
+    values = distinct_values(labels)
+    coloured = values[-1] > max(2**16, 4 * labels.size)  # Packed colours, as no count of labels gets there.
+    if coloured:
+        return is_photograph(labels) or count_shades(labels, values) > 0 or _is_drawing(labels)
+    if values.size == 2:
+        return _is_drawing(labels)
+    return values[-1] <= 255 and labels.size > 4 * values.size and is_photograph(labels)
+
+
+def _is_drawing(labels: _Map) -> bool:
+    """Whether one value is a net of lines: small, on one side of most changes, and around many cells."""
+    from scipy.ndimage import label
+
+    changes = labels[:, 1:] != labels[:, :-1]
+    sides, counts = np.unique([labels[:, 1:][changes], labels[:, :-1][changes]], return_counts=True)
+    for value in sides[counts > 0.75 * changes.sum()]:
+        lines = labels == value
+        if lines.mean() < 0.45 and label(~lines)[1] >= 10:
+            return True
+    return False
+
+
+def overflow(labels: _Map, k: int | None) -> str | None:
+    """How the labels were damaged, if they were saved in a type with too few bits for their count."""
+    span = int(labels.max()) - int(labels.min()) + 1
+    bits = next((bits for bits in (8, 16) if 2**bits - 1 <= span <= 2**bits), None)
+    if bits is None or distinct_values(labels).size < 2**bits - 16:
+        return None
+    values, areas = _pieces(labels)
+    largest = np.zeros(span, np.int64)
+    np.maximum.at(largest, values - labels.min(), areas)
+    usual = np.median(largest)
+    # Strays are small. A label that has wrapped is on a second superpixel of the usual size.
+    repeats = np.count_nonzero(3 * areas >= usual) - np.count_nonzero(3 * largest >= usual)
+    expected = k is not None and k > 2**bits
+    if span == 2**bits and repeats >= (3 if expected else 25) and usual > 3:
+        return f"its labels seem to have wrapped at {2**bits}: {repeats} superpixels repeat an earlier label"
+    totals = np.bincount(values - labels.min(), areas)
+    if labels.max() == 2**bits - 1 and totals[-1] > max(5 * usual, 2 * totals[:-1].max()):
+        return f"its labels seem to have been clipped at {2**bits - 1}, which covers many superpixels"
+    return None
