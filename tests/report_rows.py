@@ -1,5 +1,6 @@
 """Made-up results with known structure, for the tests of tables, figures, the gate and the report."""
 
+import io
 import itertools
 import math
 
@@ -8,6 +9,8 @@ import pandas as pd
 from typer.testing import CliRunner
 
 from superbench.cli import app
+from superbench.report.tables.building import TableOptions, build_tables
+from superbench.report.tables.formats import to_csv
 from superbench.store import save_snapshot
 
 
@@ -29,6 +32,8 @@ def rows(
             "CD": 0.24 + 0.1 * fine - 0.03 * regular + difficulty,
             "SRC": 0.6 + 0.1 * regular + difficulty,
             "EV": 0.85 + 0.03 * fine - difficulty,
+            "BP": 0.12 - 0.02 * fine + difficulty,
+            "GR": 0.45 + 0.1 * regular + difficulty,
         }
         scores = {name: mean + generator.normal(0, noise, len(ids)) for name, mean in means.items()}
         parts.append(pd.DataFrame({"image": ids, "k": k, "m": m, "n": float(round(k * count)), **scores}))
@@ -63,6 +68,14 @@ def rows(
 
 def together(*frames):
     return pd.concat(frames, ignore_index=True)
+
+
+def tabled(frame, presentation=None, **options):
+    """The CSV of the rows' tables, by method."""
+    text = to_csv(build_tables(frame, TableOptions(**options), presentation))
+    table = pd.read_csv(io.StringIO(text), index_col="method")
+    words = [name for name in table if name.endswith(("_best", "_because"))]
+    return table.astype(dict.fromkeys(words, object)).fillna(dict.fromkeys(words, ""))
 
 
 def saved(path, *frames, runs=()):

@@ -4,12 +4,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 
-def weights_at(xs: NDArray[np.float64], x: float) -> NDArray[np.float64]:
+def weights_at(xs: NDArray[np.float64], x: float | NDArray[np.float64]) -> NDArray[np.float64]:
     """The share of each point in the value at `x`, for any number of curves along the last axis.
 
     The points may come in any order, and points at one position count equally. A curve that does not
-    reach `x` gets NaN throughout.
+    reach `x` gets NaN throughout. An array of `x` is broadcast against the curves.
     """
+    xs, x = np.broadcast_arrays(xs, x)[0], np.asarray(x)
     below = np.max(xs, axis=-1, keepdims=True, where=xs <= x, initial=-np.inf)
     above = np.min(xs, axis=-1, keepdims=True, where=xs >= x, initial=np.inf)
     with np.errstate(invalid="ignore"):

@@ -16,7 +16,7 @@ _ONE_MINUS_ASA = "AVFS Table 3"
 _CAVEATS = {
     "AVFS Table 2": (
         "In T2, AVFS ran at a smaller M than in T1, which the paper does not state; SH is the RGB variant; "
-        "and DAL-HERS is a trained network, not the HERS that superbench runs."
+        "and DAL-HERS has its authors' weights, where our dal-hers is a retraining."
     ),
     "AVFS Table 3": (
         "In T3, UE equals 1 − ASA in every row, so its difference is taken from our 1 − ASA. Its CO and SRC "

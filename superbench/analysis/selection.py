@@ -1,7 +1,7 @@
 """Chooses rows, and splits them into the groups that may share a mean."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -54,6 +54,7 @@ class Filters:
     k: Sequence[int] = ()
     m: Sequence[float] = ()
     common_images: bool = False
+    rivals: Sequence[str] = ()  # The methods to take from `reference`.
 
 
 def spec(method: str, params: str) -> str:
@@ -76,10 +77,61 @@ def metrics_of(frame: pd.DataFrame) -> dict[str, Metric]:
     return {name: metric for name, metric in frame.attrs.get("metrics", METRICS).items() if name in frame}
 
 
+def listed(items: Iterable[object], conjunction: str = "and") -> str:
+    """Such as "UE, ASA and BR"."""
+    *others, last = map(str, items)
+    return f"{', '.join(others)} {conjunction} {last}" if others else last
+
+
+def numbers(rows: pd.DataFrame, column: str) -> NDArray[np.float64]:
+    """A column as floats. One that the rows are too old to have is NaN."""
+    return rows[column].to_numpy(float, na_value=np.nan) if column in rows else np.full(len(rows), np.nan)
+
+
+def image_weights(protocol: str, annotators: NDArray[np.float64]) -> NDArray[np.float64]:
+    """What each image counts for in a mean: 1, or its annotators where means are over pairs of the two."""
+    over_pairs = protocol in PROTOCOLS and PROTOCOLS[protocol].mean_over_pairs
+    return np.fmax(annotators, 1) if over_pairs else np.ones(len(annotators))
+
+
+def group_numbers(
+    rows: pd.DataFrame, columns: Sequence[str], within: NDArray[np.intp] | None = None
+) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Each row's group, numbered in sorted order, and each group's first row. NaN is a value like any other.
+
+    Rows come in long runs of one group, and only the first of each run is looked at again. That makes this
+    several times as fast as `groupby`.
+    """
+    keys = [rows[column].array for column in columns] + ([] if within is None else [pd.array(within)])
+    starts_run = np.arange(len(rows)) == 0
+    for key in keys:
+        absent = np.asarray(key.isna())
+        starts_run[1:] |= np.asarray(key[1:] != key[:-1], bool) & ~(absent[1:] & absent[:-1])
+    heads = np.flatnonzero(starts_run)
+    table = pd.DataFrame(
+        {place: key[heads] for place, key in enumerate(keys[len(columns) :] + keys[: len(columns)])}
+    )
+    groups = table.groupby(list(table.columns), dropna=False).ngroup().to_numpy(np.intp)
+    return np.repeat(groups, np.diff([*heads, len(rows)])), heads[np.unique(groups, return_index=True)[1]]
+
+
 def conditions(frame: pd.DataFrame) -> Iterator[tuple[Condition, pd.DataFrame]]:
     """The rows of each condition, the undegraded first."""
-    for key, rows in frame.groupby(list(Condition._fields)):
-        yield Condition._make(key), rows
+    groups, firsts = group_numbers(frame, Condition._fields)
+    for group, key in enumerate(frame.iloc[firsts][list(Condition._fields)].itertuples(index=False)):
+        yield Condition._make(key), frame if len(firsts) == 1 else frame[groups == group]
+
+
+def with_one_kind_of_seed(rows: pd.DataFrame, setting: Sequence[str]) -> pd.DataFrame:
+    """Of a setting run both with and without --seeds, the seeded rows, unless the others failed since."""
+    seeded = np.isfinite(numbers(rows, "seed"))
+    if seeded.all() or not seeded.any():
+        return rows
+    groups, firsts = group_numbers(rows, setting)
+    latest = np.full((len(firsts), 2), -1)
+    runs = np.where(seeded | (rows["status"] != "ok"), pd.factorize(rows["run"], sort=True)[0], -1)
+    np.maximum.at(latest, (groups, seeded.astype(int)), runs)
+    return rows[seeded == (latest[:, 1] >= latest[:, 0].clip(0))[groups]]
 
 
 def select(frame: pd.DataFrame, filters: Filters) -> pd.DataFrame:
@@ -97,16 +149,17 @@ def select(frame: pd.DataFrame, filters: Filters) -> pd.DataFrame:
         shown = frame["m"].map({m: f"{m:.5g}" for m in frame["m"].dropna().unique()})
         keep &= _equal_to_any(shown, [f"{m:.5g}" for m in filters.m], "m") | frame["m"].isna().to_numpy()
     if filters.method:
-        keep &= _of_methods(frame, filters.method)
+        keep &= of_methods(frame, filters.method, "method")
     if not keep.any():
         raise InputError("no row passes all the filters together")
-    return _on_common_images(frame[keep]) if filters.common_images else frame[keep]
+    return frame if keep.all() else frame[keep]
 
 
 def runs_behind(kept: pd.DataFrame, everything: pd.DataFrame, runs: list[Run]) -> list[Run]:
     """The runs of the kept rows. Images that were filtered out leave their plans, as they are not missing."""
     used, shown = set(kept["run"].unique()), _images(kept)
-    dropped = {name: images - shown.get(name, set()) for name, images in _images(everything).items()}
+    before = shown if len(kept) == len(everything) else _images(everything)
+    dropped = {name: images - shown.get(name, set()) for name, images in before.items()}
     return [
         run
         | {"planned": {n: sorted(set(ids) - dropped[n]) for n, ids in run["planned"].items() if n in shown}}
@@ -116,7 +169,7 @@ def runs_behind(kept: pd.DataFrame, everything: pd.DataFrame, runs: list[Run]) -
 
 
 def with_run_notes(frame: pd.DataFrame, runs: list[Run]) -> pd.DataFrame:
-    """The rows, with a note on the images that the runs set out to score and never reached."""
+    """The rows, with the provenance of imported methods, and a note on planned images never reached."""
     notes = list(frame.attrs.get("notes", []))
     for dataset, scored in _images(frame).items():
         planned = {image for run in runs for image in run["planned"].get(dataset, ())}
@@ -127,6 +180,9 @@ def with_run_notes(frame: pd.DataFrame, runs: list[Run]) -> pd.DataFrame:
             )
     noted = frame.copy(deep=False)
     noted.attrs["notes"] = notes
+    noted.attrs["provenance"] = {
+        name: text for run in runs for name, text in run.get("provenance", {}).items()
+    }
     return noted
 
 
@@ -142,28 +198,38 @@ def _equal_to_any(values: pd.Series, wanted: Sequence[object], option: str) -> N
     return values.isin(wanted).to_numpy()
 
 
-def _of_methods(frame: pd.DataFrame, wanted: Sequence[str]) -> NDArray[np.bool_]:
-    keep = np.zeros(len(frame), bool)
-    variants: dict[Any, Any] = frame.groupby(["method", "params"]).indices
+def of_methods(frame: pd.DataFrame, wanted: Sequence[str], option: str) -> NDArray[np.bool_]:
+    """Which rows are of these methods, each with or without parameters."""
+    groups, firsts = group_numbers(frame, ["method", "params"])
+    present = list(zip(frame["method"].iloc[firsts], frame["params"].iloc[firsts], strict=True))
+    keep = np.zeros(len(present), bool)
     for text in wanted:
-        named = [rows for key, rows in variants.items() if text == key[0] or names_variant(text, *key)]
-        if not named:
-            raise _no_match("method", text, [spec(*key) for key in variants])
-        keep[np.concatenate(named)] = True
-    return keep
+        named = [text == key[0] or names_variant(text, *key) for key in present]
+        if not any(named):
+            raise _no_match(option, text, [spec(*key) for key in present])
+        keep |= named
+    return keep[groups]
 
 
 def _no_match(option: str, value: object, present: Sequence[object]) -> InputError:
     return InputError(f"no row has --{option} {value}; the results have: {', '.join(map(str, present))}")
 
 
-def _on_common_images(frame: pd.DataFrame) -> pd.DataFrame:
-    """Within each condition, the images on which every setting succeeded."""
-    parts = []
+def on_common_images(frame: pd.DataFrame) -> pd.DataFrame:
+    """Within each condition, the images on which every setting succeeded, with a note on failures."""
+    parts, notes, setting = [], [], ["method", "params", "k", "m"]
     for condition, rows in conditions(frame):
-        settings = rows.groupby(["method", "params", "k", "m"], dropna=False).ngroups
-        successes = (rows["status"] == "ok").groupby(rows["image"]).transform("sum")
-        if not (successes == settings).any():
+        rows = with_one_kind_of_seed(rows, setting)
+        repeats = len(group_numbers(rows, setting + ["seed"] * ("seed" in rows))[1])
+        ok = rows["status"] == "ok"
+        common = ok.groupby(rows["image"]).transform("sum") == repeats
+        if not common.any():
             raise InputError(f"no image of {condition.data} has a result from every method and setting")
-        parts.append(rows[successes == settings])
-    return pd.concat(parts)
+        parts.append(rows[common])
+        notes += [
+            f"Left out: {count} image(s) of {condition.data} on which {method} failed, which may flatter it."
+            for method, count in rows[~ok].groupby("method")["image"].nunique().items()
+        ]
+    result = pd.concat(parts)
+    result.attrs = frame.attrs | {"notes": list(dict.fromkeys([*frame.attrs.get("notes", []), *notes]))}
+    return result

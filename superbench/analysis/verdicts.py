@@ -6,47 +6,42 @@ import numpy as np
 from numpy.typing import NDArray
 
 from superbench.analysis.blocks import Block
-from superbench.analysis.bootstrap import Estimate
-from superbench.analysis.scores import INCOMPLETE, ORACLE, Contender, Point, Scores
-from superbench.analysis.selection import names_variant
-from superbench.errors import InputError
+from superbench.analysis.estimates import Estimate
+from superbench.analysis.marks import INCOMPLETE, ORACLE
+from superbench.analysis.presentation import Contender
+from superbench.analysis.scores import SUMMARIES, Point
 
 WIN, TIE = "win", "tie"
 
 
-def rank(scores: Scores, block: Block) -> NDArray[np.str_]:
-    """WIN, TIE or "" for each row and column.
+def rank(block: Block) -> NDArray[np.str_]:
+    """WIN, TIE or "" for each point and column.
 
-    The best mean wins if its paired lead over every rival is outside the noise. Otherwise it ties with the
-    rivals that it cannot be told from. Oracles, incomplete rows and a lone row do not compete.
+    The best mean wins if its paired lead over every other method is outside the noise, and so do the settings
+    of its own method that cannot be told from it. Otherwise it ties with all that it cannot be told from.
     """
-    values = block.estimate.values
-    competing = np.array([[not row.marks & {INCOMPLETE, ORACLE}] for row in block.points]) & np.isfinite(
-        values
-    )
-    competing &= [name in scores.metrics and name != block.held for name in scores.columns]
-    higher = [name in scores.metrics and scores.metrics[name].higher_is_better for name in scores.columns]
-    leaders = np.where(competing, np.where(higher, values, -values), -np.inf).argmax(axis=0)
+    metrics = [block.metrics.get(name) if name != block.held else None for name in block.columns]
+    values = block.estimate.values * [1 if metric and metric.higher_is_better else -1 for metric in metrics]
+    present = np.isfinite(values) & [metric is not None for metric in metrics] & ~_partial(block)
+    comparable = present & np.array([[not point.marks & {INCOMPLETE, ORACLE}] for point in block.points])
+    competing = present & np.array([[point.competes] for point in block.points])
+    leaders = np.where(competing, values, -np.inf).argmax(axis=0)
     gaps = block.estimate - block.estimate.take(leaders[None])
     # Without a margin there are too few images to tell, and only the best mean is marked.
     margins = gaps.margins()
-    untested = np.isnan(margins) & competing
     level = np.abs(gaps.values) <= np.nan_to_num(margins) + 1e-12
-    top = competing & level & (competing.sum(axis=0) > 1)
-    return np.where(top, np.where((top.sum(axis=0) == 1) & ~untested.any(axis=0), WIN, TIE), "")
+    # The only valid row has beaten nobody, unless it is clearly ahead of the invalid ones.
+    behind = ~level & (values < np.take_along_axis(values, leaders[None], axis=0))
+    invalid = comparable & ~competing
+    opposed = (competing.sum(axis=0) > 1) | (invalid.any(axis=0) & (behind | ~invalid).all(axis=0))
+    top = competing & level & opposed
+    methods = np.unique([point.contender.method for point in block.points], return_inverse=True)[1]
+    others = competing & (methods[:, None] != methods[leaders])
+    ahead = ~(top & others).any(axis=0) & (others.any(axis=0) | (top.sum(axis=0) == 1))
+    return np.where(top, np.where(ahead & ~(np.isnan(margins) & competing).any(axis=0), WIN, TIE), "")
 
 
-def find_reference(contenders: list[Contender], text: str) -> Contender:
-    """The one contender that `--against` names."""
-    exact = [v for v in contenders if text == v.spec or names_variant(text, v.method, v.params)]
-    named = exact or [contender for contender in contenders if contender.method == text]
-    if len(named) != 1:
-        choices = ", ".join(contender.spec for contender in named or contenders)
-        raise InputError(f"--against {text} must name one of: {choices}")
-    return named[0]
-
-
-def differences(scores: Scores, block: Block, reference: Contender) -> Estimate:
+def differences(block: Block, reference: Contender) -> Estimate:
     """Each row minus the reference's row at the nearest M. NaN where their images differ."""
     own = [index for index, row in enumerate(block.points) if row.contender == reference]
     partners = [min(own, key=lambda i: _m_distance(block.points[i], row), default=0) for row in block.points]
@@ -54,8 +49,16 @@ def differences(scores: Scores, block: Block, reference: Contender) -> Estimate:
     for index, (row, partner) in enumerate(zip(block.points, partners, strict=True)):
         if not own or index == partner or INCOMPLETE in row.marks | block.points[partner].marks:
             gaps.values[index] = np.nan
-    gaps.values[:, np.array(scores.columns) == block.held] = np.nan
+    partial = _partial(block)
+    gaps.values[partial | partial[partners]] = np.nan
+    gaps.values[:, np.array(block.columns) == block.held] = np.nan
     return gaps
+
+
+def _partial(block: Block) -> NDArray[np.bool_]:
+    """Points × columns: which means are over fewer images than their rivals'."""
+    sources = [SUMMARIES.get(name, name) for name in block.columns]
+    return np.array([[name in point.partial for name in sources] for point in block.points])
 
 
 def _m_distance(first: Point, second: Point) -> float:

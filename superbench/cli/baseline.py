@@ -29,7 +29,7 @@ def baseline(
         raise InputError(f"{file} is a folder; the last argument names the file to write")
     if file.exists() and not force:
         raise InputError(f"{file} exists; --force replaces it")
-    frame, runs = load(sources, filters)
+    frame, runs = load(sources, filters, whole=True)
     if problem := failure(frame):
         raise InputError(f"no check could pass against these results, which have {problem}")
     save_snapshot(frame, runs, file)

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from superbench.analysis.selection import Filters
 
 _NAMED_SETTINGS = 5
+_RANDOM = "  This method is random, so this may be chance. Run both sides with --seeds 0:4 to allow for it."
 
 
 @with_filters
@@ -39,7 +40,9 @@ def check(
         raise InputError("check takes no --common-images: it would hide missing and failed rows")
     if any(locate(source).samefile(locate(baseline)) for source in sources):
         raise InputError(f"{baseline} is both the results and the baseline, so nothing could fail")
-    results, expected = load(sources, filters)[0], load([baseline], filters)[0]
+    if filters.rivals:
+        raise InputError("check takes no --rivals: --method picks the methods to compare")
+    results, expected = (load(side, filters, whole=True)[0] for side in (sources, [baseline]))
     verdicts = compare(results, expected, parse_tolerances(tolerance or [], metrics_of(expected)))
     for line in (*results.attrs["notes"], *_findings(verdicts), _summary(verdicts)):
         typer.echo(line)
@@ -55,10 +58,13 @@ def _findings(verdicts: list[Verdict]) -> list[str]:
             lines.append(f"{'REGRESSED' if verdict.outcome else 'Improved'}: {verdict.setting}")
         for change in verdict.changes:
             judgement = "changed" if change.column == "n" else "worse" if change.is_regression else "better"
+            where = f" on image {change.image}" * bool(change.image)
             lines.append(
                 f"  {change.column:<3} {change.before:.4f} -> {change.after:.4f}  {judgement} by "
-                f"{abs(change.after - change.before):.4f} (tolerance {change.allowed:.4g})"
+                f"{abs(change.after - change.before):.4f}{where} (tolerance {change.allowed:.4g})"
             )
+        if verdict.outcome and verdict.maybe_chance:
+            lines.append(_RANDOM)
     for problem, settings in unjudged.items():
         lines += [f"NOT COMPARED: {problem}", *(f"  {setting}" for setting in settings[:_NAMED_SETTINGS])]
         if len(settings) > _NAMED_SETTINGS:

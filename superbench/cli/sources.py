@@ -12,6 +12,7 @@ from superbench.errors import InputError
 if TYPE_CHECKING:
     import pandas as pd
 
+    from superbench.analysis.presentation import Presentation
     from superbench.analysis.selection import Filters, Run
 
 Texts = list[str] | None
@@ -41,6 +42,10 @@ def read_filters(
     ] = None,
     k: Annotated[Texts, typer.Option(metavar="LIST", help="Only these K, such as 400,1200.")] = None,
     m: Annotated[Texts, typer.Option(metavar="LIST", help="Only these M, and methods without M.")] = None,
+    rivals: Annotated[
+        Texts,
+        typer.Option(metavar="LIST", help="The methods to take from `reference`, or all. Default: eight."),
+    ] = None,
     common_images: Annotated[
         bool, typer.Option("--common-images", help="Only the images that every method and setting has.")
     ] = False,
@@ -56,7 +61,30 @@ def read_filters(
         k=_numbers(k, "--k"),
         m=_numbers(m, "--m"),
         common_images=common_images,
+        rivals=_names(rivals),
     )
+
+
+def read_presentation(
+    *,
+    columns: Annotated[
+        Texts, typer.Option(metavar="LIST", help="The scores to show, such as ASA,BR,ms.")
+    ] = None,
+    order: Annotated[
+        Texts, typer.Option(metavar="LIST", help="The methods to put first, or one metric to sort by.")
+    ] = None,
+    label: Annotated[
+        Texts, typer.Option(metavar="NAME=LABEL", help="What to call a method, such as mine=Ours.")
+    ] = None,
+    highlight: Annotated[Texts, typer.Option(metavar="LIST", help="The methods to draw the eye to.")] = None,
+) -> Presentation:
+    from superbench.analysis.presentation import Presentation
+
+    return Presentation(_names(columns), _names(order), label or (), _names(highlight))
+
+
+def _names(texts: Texts) -> list[str]:
+    return [name.strip() for text in texts or () for name in text.split(",") if name.strip()]
 
 
 def variants(text: str) -> list[str]:
@@ -83,15 +111,36 @@ def _numbers(texts: Texts, option: str) -> list[Any]:
 with_filters = with_options(filters=read_filters)
 
 
-def load(sources: list[str], filters: Filters) -> tuple[pd.DataFrame, list[Run]]:
-    """The rows that pass the filters, and the records of their runs."""
-    from superbench.analysis.selection import runs_behind, select, with_run_notes
+def load(sources: list[str], filters: Filters, whole: bool = False) -> tuple[pd.DataFrame, list[Run]]:
+    """The rows that pass the filters, and the records of their runs.
+
+    Of `reference`, that is what belongs beside the other rows, unless it is wanted `whole`.
+    """
+    from superbench.analysis.reference import beside_reference
+    from superbench.analysis.selection import on_common_images, runs_behind, select, with_run_notes
     from superbench.store import load_sources
 
-    everything, runs = load_sources(*sources)
+    # The first source keeps its names, and the rows that two have in common.
+    everything, runs = load_sources(*sorted(sources, key=is_reference))
     frame = select(everything, filters)
+    if any(map(is_reference, sources)) and (filters.rivals or not whole):
+        frame = beside_reference(frame, filters)
+    elif filters.rivals:
+        raise InputError(
+            "--rivals picks methods of `reference`, so name it too: superbench table RESULTS reference"
+        )
+    if filters.common_images:
+        frame = on_common_images(frame)
     runs = runs_behind(frame, everything, runs)
     return with_run_notes(frame, runs), runs
+
+
+def is_reference(source: str) -> bool:
+    """Whether this stands for the shipped rows, and not for results of the user's own by that name."""
+    from superbench.analysis.reference import REFERENCE
+    from superbench.store.sources import locate
+
+    return source == REFERENCE and locate(source) != Path(source)
 
 
 def folders(sources: list[str]) -> list[Path]:

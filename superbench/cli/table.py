@@ -1,17 +1,31 @@
 """`superbench table`."""
 
+import os
+import sys
+from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from superbench.cli.sources import Sources, load, output_file, save_text, variants, with_filters
+from superbench.cli.options import with_options
+from superbench.cli.sources import (
+    Sources,
+    is_reference,
+    load,
+    output_file,
+    read_filters,
+    read_presentation,
+    save_text,
+    variants,
+)
 from superbench.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from superbench.analysis.presentation import Presentation
     from superbench.analysis.selection import Filters, Run
     from superbench.report.tables.building import Table
 
@@ -26,10 +40,11 @@ class Format(StrEnum):
 _SUFFIXES = {Format.MD: ".md", Format.CSV: ".csv", Format.LATEX: ".tex"}
 
 
-@with_filters
+@with_options(filters=read_filters, presentation=read_presentation)
 def table(
     sources: Sources,
     filters: Filters,
+    presentation: Presentation,
     form: Annotated[
         Format | None,
         typer.Option(
@@ -41,7 +56,9 @@ def table(
     ] = None,
     equal: Annotated[
         str | None,
-        typer.Option(metavar="n|BR|CO[=LIST]", help="Interpolate to an equal obtained count, BR or CO."),
+        typer.Option(
+            metavar="n|BR|CO|GR[=LIST]", help="Interpolate to an equal obtained count, BR, CO or GR."
+        ),
     ] = None,
     intervals: Annotated[bool, typer.Option("--intervals", help="Add 95 % intervals.")] = False,
     against: Annotated[
@@ -52,13 +69,18 @@ def table(
 ) -> None:
     """Print the mean scores, a block for each K. Markdown, CSV and LaTeX are also saved."""
     from superbench.analysis.blocks import Equal
+    from superbench.analysis.reference import EVERY_RIVAL
     from superbench.report.tables.building import TableOptions, build_tables
     from superbench.report.tables.formats import WRITERS
 
     suffix = _suffix(form, out)
     reference = ",".join(variants(against)) if against else None
     options = TableOptions(Equal.parse(equal) if equal else None, intervals, reference, published, digits)
-    tables = build_tables(load(sources, filters)[0], options)
+    # On its own, `reference` lists every method, and in CSV every setting too.
+    alone = all(map(is_reference, sources))
+    if alone and not filters.rivals and suffix != ".csv":
+        filters = replace(filters, rivals=[EVERY_RIVAL])
+    tables = build_tables(load(sources, filters, whole=alone)[0], options, presentation)
     if suffix is None:
         _print(tables)
         return
@@ -81,7 +103,11 @@ def _print(tables: list[Table]) -> None:
 
     from superbench.report.tables.terminal import print_tables
 
-    print_tables(tables, Console())
+    console = Console()
+    # A pipe or a file has no width, so each row stays on one line there.
+    print_tables(
+        tables, console, console.width if console.is_terminal or "COLUMNS" in os.environ else sys.maxsize
+    )
 
 
 def _suffix(form: Format | None, out: Path | None) -> str | None:

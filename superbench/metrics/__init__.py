@@ -33,6 +33,7 @@ class Protocol:
     leakage_ue: bool = False
     pixel_side_perimeter: bool = False
     worst_annotator: bool = False
+    mean_over_pairs: bool = False  # An image weighs as much in a mean as it has annotators.
 
     def radius_for(self, shape: tuple[int, ...]) -> int:
         """How far from each other two boundary pixels may lie and still match. Halves round up, as in C."""

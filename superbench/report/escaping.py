@@ -27,6 +27,8 @@ _LATEX = {
     "↓": r"$\downarrow$",
     "†": r"$\dagger$",
     "‡": r"$\ddagger$",
+    "§": r"\S{}",
+    "°": r"$^\circ$",
 }
 # What pdfLaTeX sets with no further package.
 _LATEX_LETTERS = frozenset("ÀÁÂÃÄÅÆÇÈÉÊËÌÍÎÏÑÒÓÔÕÖØÙÚÛÜÝßàáâãäåæçèéêëìíîïñòóôõöøùúûüýÿČčŁłŒœŘřŠšŽž")
@@ -51,7 +53,8 @@ def spreadsheet_csv(frame: pd.DataFrame) -> str:
     """CSV in which no text starts a formula: such cells get a leading apostrophe."""
     texts = frame.select_dtypes(exclude=["number", "bool"])
     safe = {str(name): cells.map(_not_a_formula, na_action="ignore") for name, cells in texts.items()}
-    return frame.assign(**safe).to_csv(index=False, lineterminator="\n", float_format="%.6g")
+    headers = [_not_a_formula(str(name)) for name in frame.columns]  # A user's metric names its column.
+    return frame.assign(**safe).to_csv(index=False, header=headers, lineterminator="\n", float_format="%.6g")
 
 
 def _not_a_formula(text: str) -> str:

@@ -144,3 +144,33 @@ def test_the_gate_fails_on_a_method_made_slightly_worse(tmp_path):
     assert superbench("check", scored("same", slic), "--baseline", baseline).exit_code == 0
     worse = superbench("check", scored("worse", off_by_one_pixel), "--baseline", baseline)
     assert worse.exit_code == 1 and "REGRESSED: slic, K = 400" in worse.stdout and "ASA" in worse.stdout
+
+
+def test_labels_that_fall_into_pieces_fail(baseline):
+    assert outcome(baseline.assign(pieces=7.0), baseline) is Outcome.HOLDS
+    assert outcome(baseline.assign(pieces=9.0), baseline) is Outcome.REGRESSED
+    assert outcome(baseline, baseline.assign(pieces=90.0)) is Outcome.HOLDS
+    assert outcome(baseline.assign(pieces=9.0), baseline, "pieces=0.05") is Outcome.HOLDS
+
+
+@pytest.mark.parametrize(("column", "step"), [("ASA", -0.05), ("UE", 0.1), ("n", -399), ("pieces", 500)])
+def test_one_image_that_collapses_fails_although_the_mean_holds(column, step):
+    baseline = rows(images=200)
+    results = baseline.assign(ASA=baseline["ASA"] + 0.001)
+    results.loc[7, column] += step
+    (verdict,) = compare(results, baseline)
+    assert [(change.column, change.image) for change in verdict.changes if change.is_regression] == [
+        (column, "0000007")
+    ]
+
+
+def test_a_baseline_from_before_unknown_pixels_were_left_out_must_be_renewed(baseline):
+    assert outcome(baseline.assign(unknown=0.0), baseline) is Outcome.HOLDS
+    assert outcome(baseline.assign(unknown=0.1), baseline) is Outcome.INCOMPARABLE
+    assert outcome(baseline.assign(unknown=0.1), baseline.assign(unknown=0.1)) is Outcome.HOLDS
+
+
+def test_another_version_of_a_metric_cannot_be_compared(baseline):
+    before = baseline.assign(scoring_digest="ASA:1 BR:1")
+    assert outcome(baseline.assign(scoring_digest="ASA:1 BR:1 new:1"), before) is Outcome.HOLDS
+    assert outcome(baseline.assign(scoring_digest="ASA:1 BR:2"), before) is Outcome.INCOMPARABLE

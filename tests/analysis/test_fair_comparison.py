@@ -6,7 +6,7 @@ from report_rows import rows, together
 from scipy import stats
 
 from superbench.analysis.blocks import Equal
-from superbench.analysis.bootstrap import estimate_means
+from superbench.analysis.estimates import estimate_means
 from superbench.analysis.interpolation import value_at
 from superbench.errors import InputError
 from superbench.report.tables.building import TableOptions, build_tables
@@ -33,10 +33,10 @@ def test_value_at_never_extrapolates_and_averages_repeats():
 
 
 def test_equal_count_removes_the_lead_of_more_superpixels():
-    frames = rows(ks=(200, 400, 800), count=1.2), rows("slic", ks=(200, 400, 800), count=0.8)
+    frames = rows(ks=(200, 400, 800), count=1.08), rows("slic", ks=(200, 400, 800), count=0.8)
     assert sections(*frames)[1].results[0].ranks["BR"] == "win"
     at_equal = sections(*frames, equal=Equal("n"))
-    assert [section.heading for section in at_equal] == ["n = 240", "n = 400", "n = 640"]
+    assert [section.heading for section in at_equal] == ["n = 216", "n = 400", "n = 640"]
     for section in at_equal:
         first, second = section.results
         assert first.means["n"] == second.means["n"]
@@ -67,7 +67,7 @@ def test_intervals_cover_the_true_mean_95_times_in_100(images):
     estimate = estimate_means(values)
     assert np.mean(np.abs(estimate.values) <= estimate.margins()) == pytest.approx(0.95, abs=0.015)
     assert estimate.margins().mean() == pytest.approx(
-        stats.t.ppf(0.975, images - 1) * stats.sem(values).mean(), 0.02
+        stats.t.ppf(0.975, images - 1) * stats.sem(values).mean()
     )
 
 

@@ -11,6 +11,7 @@ from report_rows import rows, saved, superbench, together
 
 from superbench.cli.table import show_table
 from superbench.errors import InputError
+from superbench.metrics import METRICS
 from superbench.store.writing import RunWriter
 
 HOSTILE = ["a_b&c%<i>", "=1+1", "[bold]x[/bold]", "*a|b*", "\\input{x}$#^~", "漢字é", "a\x1b[31m\nb"]
@@ -132,23 +133,20 @@ def test_a_slip_in_a_filter_is_an_error(source, options):
 
 
 def test_results_without_ground_truth_or_times(source):
-    bare = rows(ms=(math.nan,), **dict.fromkeys(["UE", "ASA", "BR", "seconds"], math.nan))
+    bare = rows(ms=(math.nan,), **dict.fromkeys(["UE", "ASA", "BR", "BP", "seconds"], math.nan))
     text = superbench("table", source(bare)).stdout
-    assert "no ground truth" in text
-    assert ["n", "CO↑", "CD↓", "SRC↑", "EV↑"] in [line.split()[3:] for line in text.splitlines()]
+    assert (
+        "no ground truth, so UE, ASA" in text and "CO↑" in text and "ASA↑" not in text and " ms" not in text
+    )
 
 
-@pytest.mark.parametrize("columns", [80, 40])
+@pytest.mark.parametrize("columns", [200, 80, 40])
 def test_a_narrow_terminal_cuts_no_number(source, columns):
     frame = rows("skimage-quickshift", params="ratio=0.25:sigma=2", ks=(12000,), ms=(0.001,), seconds=44.73)
     text = superbench("table", source(frame, rows()), "--intervals", columns=columns).stdout
-    numbers = [
-        "0.001",
-        "12000",
-        *(f"{frame[name].mean():.3f}" for name in ["UE", "ASA", "BR", "CO", "CD", "SRC", "EV"]),
-    ]
-    assert [*numbers, "44730"] in [line.split()[-10:] for line in text.splitlines()]
-    assert max(map(len, text.splitlines())) <= 80
+    numbers = ["0.001", "12000", *(f"{frame[name].mean():.3f}" for name in METRICS), "44730"]
+    assert {number.lstrip("0") for number in numbers} <= {word.lstrip("0") for word in text.split()}
+    assert max(map(len, text.splitlines())) <= columns
 
 
 def test_files_go_into_the_first_results_folder(tmp_path, source):
@@ -179,7 +177,7 @@ def test_latex_compiles(tmp_path, source):
         for name in ("avfs", "sh")
     ]
     names = together(*(rows(name, title=name, dataset="my_set&<b>", oracle=True) for name in HOSTILE))
-    options = ["--intervals", "--against", "avfs", "--published"]
+    options = ["--intervals", "--against", "avfs", "--published", "--highlight", "sh", "--label", "sh=S&H_%"]
     superbench("table", source(*papers, names), "--out", tmp_path / "table.tex", *options)
     document = r"\documentclass{article}\usepackage{booktabs}\begin{document}\input{table}\end{document}"
     (tmp_path / "paper.tex").write_text(document)

@@ -6,18 +6,8 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from superbench.analysis.scores import (
-    INCOMPLETE,
-    Contender,
-    Point,
-    Scores,
-    at_one_m,
-    by_contender,
-    by_k,
-    explain_marks,
-    marked,
-    marks_of,
-)
+from superbench.analysis.marks import INCOMPLETE, explain_marks, marked
+from superbench.analysis.scores import Contender, Point, Scores, at_one_m, by_contender, by_k, marks_of
 from superbench.analysis.selection import Condition, conditions, file_stem
 from superbench.metrics import METRICS
 from superbench.report.figures.styles import Style, assign_styles
@@ -74,7 +64,11 @@ class Figure:
     def numbers(self) -> pd.DataFrame:
         where = self.condition._asdict()
         return pd.DataFrame(
-            [where | curve.contender._asdict() | point for curve in self.curves for point in curve.points]
+            [
+                where | dict(zip(("method", "params", "title"), curve.contender, strict=False)) | point
+                for curve in self.curves
+                for point in curve.points
+            ]
         )
 
 

@@ -11,8 +11,9 @@ from PIL import Image
 from scipy.ndimage import uniform_filter
 from skimage.segmentation import find_boundaries
 
-from superbench.analysis.bootstrap import mean_over_images
-from superbench.analysis.scores import Point, Scores, at_one_m, by_contender, by_k, marked
+from superbench.analysis.estimates import mean_over_images
+from superbench.analysis.marks import marked
+from superbench.analysis.scores import Point, Scores, at_one_m, by_contender, by_k
 from superbench.errors import InputError
 from superbench.overlays import boundary_overlay
 

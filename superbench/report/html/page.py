@@ -22,8 +22,9 @@ from superbench.report.escaping import latex
 from superbench.report.figures.curves import Figure, build_figures
 from superbench.report.figures.svg import panel_svg, swatch_svg
 from superbench.report.html.gallery import Gallery, Originals, build_gallery
-from superbench.report.tables.building import TIE_SYMBOL, Table, TableOptions, build_tables
+from superbench.report.tables.building import Table, TableOptions, build_tables
 from superbench.report.tables.layout import panels
+from superbench.report.tables.notes import TIE_SYMBOL
 from superbench.store.snapshot import anonymous
 
 _RUN_FIELDS = ("id", "started", "command", "versions", "hardware", "jobs", "wall_seconds")

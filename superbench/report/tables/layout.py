@@ -5,12 +5,15 @@ from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from superbench.analysis.marks import marked
 from superbench.analysis.papers import Published
-from superbench.analysis.scores import heading, marked
+from superbench.analysis.scores import heading
 from superbench.analysis.verdicts import TIE
 from superbench.report.tables.building import Result, Section, Table
+from superbench.report.tables.notes import on_dashes
 
 MISSING = "–"
+PLUS_MINUS = " ± "
 
 
 class Cell(NamedTuple):
@@ -27,29 +30,42 @@ class Line:
     label: str
     cells: list[Cell]
     detail: bool = False
+    highlighted: bool = False
 
 
 @dataclass(frozen=True)
 class Panel:
-    """A section as text. The first header, over the labels, is its heading."""
+    """A section as text. The first header, over the labels, is its heading. `note` goes right under it."""
 
     headers: list[str]
     lines: list[Line]
+    note: str = ""
 
 
 def panels(table: Table) -> list[Panel]:
-    has_m = any(not math.isnan(result.point.m) for section in table.sections for result in section.results)
+    """The sections, without those that hold nothing but dashes."""
+    sections = [section for section in table.sections if not section.is_blank]
+    ms = {result.point.m for section in sections for result in section.results if result.point.m > 0}
+    has_m = bool(ms - {1.0} if table.chosen else ms)
     names = {"seconds": "ms"} | {name: heading(name, metric) for name, metric in table.metrics.items()}
     headers = ["M"] * has_m + [names.get(column, column) for column in table.columns]
     return [
-        Panel([section.heading, *headers], list(_lines(table, section, has_m))) for section in table.sections
+        Panel(
+            [section.heading, *headers],
+            list(_lines(table, section, has_m)),
+            on_dashes(section.unreached) if section.unreached else "",
+        )
+        for section in sections
     ]
 
 
 def _lines(table: Table, section: Section, has_m: bool) -> Iterator[Line]:
     for result in section.results:
-        m = [Cell(_m_text(result.point.m, table.interpolated_m))] * has_m
-        yield Line(marked(result.point.contender.label, result.point.marks), m + _means(table, result))
+        point = result.point
+        varies = point.seeds > 1 and any(result.deviations[name] > 0 for name in table.metrics)
+        cells = [Cell(_m_text(point.m, table.interpolated_m), value=point.m)] * has_m
+        cells += [_mean(table, result, column, varies) for column in table.columns]
+        yield Line(marked(point.contender.label, point.marks), cells, highlighted=point.contender.highlighted)
         for label, cells in _details(table, result):
             if any(cell.text for cell in cells):
                 yield Line(label, [Cell()] * has_m + cells, detail=True)
@@ -57,15 +73,17 @@ def _lines(table: Table, section: Section, has_m: bool) -> Iterator[Line]:
         yield Line(f"{figure.name}, published {figure.table}", [Cell()] * has_m + _printed(table, figure))
 
 
-def _means(table: Table, result: Result) -> list[Cell]:
-    return [
-        Cell(_number(mean, column, table.digits) or MISSING, bool(standing), standing == TIE, mean)
-        for column in table.columns
-        for mean, standing in [(result.means[column], result.ranks[column])]
-    ]
+def _mean(table: Table, result: Result, column: str, varies: bool) -> Cell:
+    mean, standing = result.means[column], result.ranks[column]
+    text = _number(mean, column, table.digits)
+    if varies and text and column in table.metrics:
+        text += PLUS_MINUS + _number(result.deviations[column], column, table.digits)
+    return Cell(text or MISSING, bool(standing), standing == TIE, mean)
 
 
 def _details(table: Table, result: Result) -> Iterator[tuple[str, list[Cell]]]:
+    if not (result.margins or result.gaps or result.published):
+        return
     clear = [name for name, gap in result.gaps.items() if abs(gap) > result.gap_margins[name] + 1e-12]
     yield "95 %", _small(table, result.margins, "±")
     yield "Δ", _small(table, result.gaps, tied=result.gaps.keys() - clear)
@@ -97,6 +115,8 @@ def _number(value: float, column: str, digits: int) -> str:
         return ""
     if column == "seconds":
         return f"{value * 1000:.{int(value < 0.1)}f}"
+    if column == "pieces":
+        return "<0.1" if 0 < value < 0.1 else f"{value:.{int(0 < value < 10)}f}"
     return f"{value:.{0 if column == 'n' else digits}f}"
 
 
