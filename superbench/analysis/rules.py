@@ -9,7 +9,7 @@ from superbench.analysis.estimates import Floats, estimate_means, mean_over_imag
 from superbench.analysis.interpolation import weights_at
 from superbench.analysis.marks import MOSTLY_BOUNDARY, NO_BETTER_THAN_GRID, TOO_MANY_PIECES, Mark
 
-_MOST_PIECES = 1.1  # Times the block's count.
+EXCESS = 0.1  # The share by which pieces may outnumber the block's count.
 # A grid's 1 − ASA, 1 − EV and CD go as these powers of its count, on BSDS500's validation images.
 _POWERS = {"ASA": -0.43, "EV": -0.26, "CD": 0.47}
 GRID_METRICS = tuple(_POWERS)
@@ -54,7 +54,11 @@ class PlainGrid:
 
 
 def broken_rules(
-    spent: Floats, scores: Mapping[str, Floats], grid: Mapping[str, Floats], weights: Floats
+    spent: Floats,
+    scores: Mapping[str, Floats],
+    grid: Mapping[str, Floats],
+    weights: Floats,
+    excess: float = EXCESS,
 ) -> list[frozenset[Mark]]:
     """The rules that each entry breaks.
 
@@ -63,12 +67,12 @@ def broken_rules(
     """
     # Pieces saved on easy images do not pay for more on hard ones.
     used = mean_over_images(np.maximum(spent, 1), weights)
-    allowed = np.minimum(used, _MOST_PIECES)
+    allowed = np.minimum(used, 1 + excess)
     inaccurate = {name: _behind_grid(name, scores[name], grid[name], allowed, weights) for name in _HOPELESS}
     density, plain = (mean_over_images(source["CD"], weights) for source in (scores, grid))
     annotated = np.isfinite(scores["ASA"]).any(axis=0)
     broken = {
-        TOO_MANY_PIECES: used > _MOST_PIECES + 1e-9,
+        TOO_MANY_PIECES: used > 1 + excess + 1e-9,
         NO_BETTER_THAN_GRID: np.where(annotated, inaccurate["ASA"], inaccurate["EV"]),
         MOSTLY_BOUNDARY: density > np.maximum(0.5, _DENSEST * plain),
     }

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from superbench.analysis.estimates import Estimate, Floats, estimate_means, mean_over_images
 from superbench.analysis.marks import IMPORTED, INCOMPLETE, INVALID, ORACLE, PARTIAL, SEEN, Mark
 from superbench.analysis.presentation import Contender, Lineup, Presentation, chosen_columns
-from superbench.analysis.rules import GRID_METRICS, PlainGrid, broken_rules
+from superbench.analysis.rules import EXCESS, GRID_METRICS, PlainGrid, broken_rules
 from superbench.analysis.selection import (
     Condition,
     conditions,
@@ -71,7 +71,11 @@ class Scores:
     """
 
     def __init__(
-        self, rows: pd.DataFrame, presentation: Presentation | None = None, lineup: Lineup | None = None
+        self,
+        rows: pd.DataFrame,
+        presentation: Presentation | None = None,
+        lineup: Lineup | None = None,
+        excess: float = EXCESS,
     ) -> None:
         self.presentation = presentation or Presentation()
         self.notes: list[str] = rows.attrs.get("notes", [])
@@ -113,7 +117,7 @@ class Scores:
         self.undefined = {name: metric for name, metric in metrics.items() if name not in self.metrics}
 
         plain = _over_seeds(arranged([f"grid_{name}" for name in GRID_METRICS]), seeds)
-        self.grid, broken = self._judged(first, plain)
+        self.grid, broken = self._judged(first, plain, excess)
         scored = np.minimum.reduceat(np.bincount(repeat, ok).astype(int), np.cumsum(seeds) - seeds)
         gaps = np.logical_or.reduceat(_gaps(by_seed[..., 2:-1]), np.cumsum(seeds) - seeds)
         gaps[scored < len(names)] = False  # Those are incomplete altogether.
@@ -171,7 +175,9 @@ class Scores:
         estimate = estimate_means(self.values[:, indices], self.weights)
         return replace(estimate, values=self.means[indices], scatter=scatter)
 
-    def _judged(self, first: pd.DataFrame, plain: Floats) -> tuple[PlainGrid, list[frozenset[Mark]]]:
+    def _judged(
+        self, first: pd.DataFrame, plain: Floats, excess: float
+    ) -> tuple[PlainGrid, list[frozenset[Mark]]]:
         """Rows that lack the grid's scores take them from other rows, or from the method `grid` itself."""
         ks, is_grid = first["k"].to_numpy(), (first["method"] == "grid").to_numpy()
         own = {name: self.column(name) for name in GRID_METRICS}
@@ -183,7 +189,9 @@ class Scores:
         for name, values in known.items():
             lent = np.stack([grid.at(name, k) for k in distinct], axis=1)[:, places]
             known[name] = np.where(np.isnan(values), lent, values)
-        return grid, broken_rules((self.column("n") + self.column("pieces")) / ks, own, known, self.weights)
+        return grid, broken_rules(
+            (self.column("n") + self.column("pieces")) / ks, own, known, self.weights, excess
+        )
 
     def _points(
         self,

@@ -99,6 +99,7 @@ def test_rows_without_the_grids_scores_borrow_them_or_go_by_the_best(scored):
 def test_the_limit_on_pieces_is_a_tenth_and_easy_images_do_not_pay_for_hard_ones():
     assert not objections(rows(n=430.0, pieces=10.0))
     assert objections(rows(n=430.0, pieces=11.0)) == ["too many pieces"]
+    assert not objections(rows(n=470.0), excess=0.2)
     assert not objections(rows(n=np.tile([370.0, 450.0], 10)))
     assert objections(rows(n=np.tile([100.0, 700.0], 10))) == ["too many pieces"]
 
