@@ -21,6 +21,7 @@ class Metric:
     module: str = ""
     needs_truth: bool = False
     needs_image: bool = False
+    same_in_all_protocols: bool = False
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,7 @@ class Protocol:
     recall_radius: int | None = 1  # None: in proportion to the image's diagonal.
     leakage_ue: bool = False
     pixel_side_perimeter: bool = False
+    one_sided: bool = False  # For BR and BP, only the pixel left of or above a change is a boundary pixel.
     worst_annotator: bool = False
     mean_over_pairs: bool = False  # An image weighs as much in a mean as it has annotators.
 
@@ -46,8 +48,12 @@ METRICS = {
     "BR": Metric("Boundary recall", True, 0.002, 1, "recall", needs_truth=True),
     "CO": Metric("Compactness", True, 0.002, 1, "compactness"),
     "CD": Metric("Contour density", False, 0.001, 1, "density"),
-    "SRC": Metric("Shape regularity criterion", True, 0.002, 1, "regularity"),
-    "EV": Metric("Explained variation", True, 0.001, 1, "variation", needs_image=True),
+    "SRC": Metric("Shape regularity criterion", True, 0.002, 1, "regularity", same_in_all_protocols=True),
+    "EV": Metric(
+        "Explained variation", True, 0.001, 1, "variation", needs_image=True, same_in_all_protocols=True
+    ),
+    "BP": Metric("Boundary precision", True, 0.0005, 1, "precision", needs_truth=True),
+    "GR": Metric("Global regularity", True, 0.002, 1, "global_regularity", same_in_all_protocols=True),
 }
 
 PROTOCOLS = {
@@ -64,6 +70,19 @@ PROTOCOLS = {
         recall_radius=None,
         pixel_side_perimeter=True,
         worst_annotator=True,
+    ),
+    "spixelfcn": Protocol(
+        1,
+        "BR and BP within 0.25 % of the diagonal, CO from pixel sides, mean over image–annotator pairs",
+        recall_radius=None,
+        pixel_side_perimeter=True,
+        mean_over_pairs=True,
+    ),
+    "seal": Protocol(
+        1,
+        "one-sided boundaries, BR in a 3 × 3 window, mean over image–annotator pairs",
+        one_sided=True,
+        mean_over_pairs=True,
     ),
 }
 

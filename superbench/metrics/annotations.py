@@ -1,103 +1,120 @@
-"""One annotator's segmentation, and its overlaps with superpixels."""
+"""Ground truth in the form that metrics read."""
 
-from typing import NamedTuple
+from collections.abc import Iterable
+from numbers import Integral
+from typing import cast
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from superbench.files.labels import Labels
-from superbench.kernels.jit import kernel
+from superbench.errors import InputError
+from superbench.files.labels import Labels, as_labels
 from superbench.kernels.renumber import renumber
-from superbench.metrics.runs import Pixels, boundary_mask, label_changes, packed, run_starts
-from superbench.metrics.superpixels import Superpixels
+from superbench.metrics.boundaries import Boundary
+from superbench.metrics.runs import Pixels, label_changes, packed, run_starts
 
-u32 = np.uint32
+type Truths = ArrayLike | Iterable[ArrayLike]
+type Ignored = int | Iterable[int] | None
+
+_FILL_DISTANCE = 5
+
+
+def _filled(truth: Labels, known: Pixels) -> tuple[Labels, Pixels]:
+    """Gives unknown pixels the nearest known label, so that a void band hides no boundary.
+
+    Returns the labels, and the pixels that now have one.
+    """
+    from scipy.ndimage import distance_transform_edt
+
+    distances, nearest = distance_transform_edt(~known, return_indices=True)
+    return truth[*nearest], distances <= _FILL_DISTANCE
 
 
 class Annotation:
-    """A segmentation as row runs and packed boundary bits. Unknown runs are in segment `count`."""
+    """One person's segmentation, as row runs and a boundary.
 
-    def __init__(self, truth: Labels, known: Pixels) -> None:
+    Runs that are unknown or outside the mask are in segment `count`. `covered` holds the pixels on which the
+    boundary is known, and `unknown` is the share of the mask's pixels that have no label.
+    """
+
+    def __init__(self, truth: Labels, known: Pixels, mask: Pixels | None = None) -> None:
         self.shape = truth.shape
-        from_left, from_above = label_changes(truth)
-        self.starts = run_starts(from_left)
+        inside = np.ones_like(known) if mask is None else mask
+        known = covered = known & inside
+        self.unknown = 1 - np.count_nonzero(known) / np.count_nonzero(inside)
+        changes = label_changes(truth)
+        whole = known.all()
+        self.starts = run_starts(changes[0] if whole else changes[0] | label_changes(known)[0])
         self.segments, self.count = renumber(truth.take(self.starts[:-1]))
-        if (unknown := ~known.take(self.starts[:-1])).any():
-            self.segments[unknown] = self.count
-            from_left[:, 1:] &= known[:, 1:] & known[:, :-1]
-            from_above[1:] &= known[1:] & known[:-1]
-        self.boundary = packed(boundary_mask(from_left, from_above))
+        self.segments[~known.take(self.starts[:-1])] = self.count
+        if 0 < self.unknown < 1:
+            truth, reached = _filled(truth, known)
+            changes, covered = label_changes(truth), reached & inside
+        self.boundary, self.covered = Boundary(*changes, None if whole else covered), packed(covered)
+
+    def within(self, mask: Pixels) -> Annotation:
+        """The same, with no trace of what lies outside the mask."""
+        segments = self.segments.repeat(np.diff(self.starts)).reshape(self.shape)
+        return Annotation(segments, segments != self.count, mask)
 
 
-class Overlaps(NamedTuple):
-    """Every non-empty intersection of a superpixel s and a segment g, with unknown pixels left out."""
-
-    shared: NDArray[np.int64]  # |s ∩ g|
-    areas: NDArray[np.int64]  # |s| for each intersection.
-    largest: int  # Σ_s max_g |s ∩ g|
-    pixels: int  # N
-
-
-@kernel
-def _locate(starts: NDArray[np.intp], truth_starts: NDArray[np.intp], located: NDArray[np.uint32]) -> None:
-    """For each run, the run of the annotation that holds its first pixel."""
-    holder = u32(0)
-    for run in range(located.size):
-        while truth_starts[u32(holder + 1)] <= starts[run]:
-            holder = u32(holder + 1)
-        located[run] = holder
+def as_known_labels(array: ArrayLike, name: str) -> tuple[Labels, NDArray[np.generic], Pixels]:
+    """A label map as `as_labels` checks it, its values in their own type, and where it is not masked."""
+    masked = np.ma.asarray(array)
+    values = masked.filled(0)
+    labels = as_labels(values, name)
+    return labels, values.reshape(labels.shape), ~np.ma.getmaskarray(masked).reshape(labels.shape)
 
 
-@kernel
-def _intersect(
-    runs: NDArray[np.int32],
-    offsets: NDArray[np.uint32],
-    width: int,
-    located: NDArray[np.uint32],
-    truth_starts: NDArray[np.intp],
-    segments: NDArray[np.int32],
-    tally: NDArray[np.int64],
-    shared: NDArray[np.int64],
-    areas: NDArray[np.int64],
-) -> tuple[int, int]:
-    """Tallies one superpixel at a time, so that no superpixels × segments table is ever held."""
-    found = largest = 0
-    unknown = tally.size - 1
-    tally[unknown] = 1  # Never zero, so never listed.
-    for label in range(offsets.size - 1):
-        first = found
-        for run in range(offsets[label], offsets[label + 1]):
-            row = runs[run, 0] * width
-            position, end = row + runs[run, 1], row + runs[run, 2]
-            holder = located[u32(runs[run, 3])]
-            while position < end:
-                segment = u32(segments[holder])
-                holder = u32(holder + 1)
-                stop = min(end, truth_starts[holder])
-                if tally[segment] == 0:
-                    shared[found] = segment
-                    found += 1
-                tally[segment] += stop - position
-                position = stop
-        area = most = 0
-        for entry in range(first, found):
-            segment = u32(shared[entry])
-            shared[entry], tally[segment] = tally[segment], 0
-            area += shared[entry]
-            most = max(most, shared[entry])
-        for entry in range(first, found):
-            areas[entry] = area
-        largest += most
-    return found, largest
+def _annotation(truth: ArrayLike, name: str, ignored: list[int]) -> Annotation:
+    labels, values, known = as_known_labels(truth, name)
+    for value in (-1, *ignored):
+        known &= values != value
+    return Annotation(labels, known)
 
 
-def overlaps_of(ours: Superpixels, theirs: Annotation) -> Overlaps:
-    """The sparse contingency table of superpixels and an annotation of the same shape."""
-    located = np.empty(len(ours.runs), u32)
-    _locate(ours.starts, theirs.starts, located)
-    tally = np.zeros(theirs.count + 1, np.int64)
-    shared, areas = np.empty((2, located.size + theirs.segments.size), np.int64)
-    found, largest = _intersect(
-        ours.runs, ours.offsets, ours.shape[1], located, theirs.starts, theirs.segments, tally, shared, areas
-    )
-    return Overlaps(shared[:found], areas[:found], largest, int(shared[:found].sum()))
+def _ignored_values(ignore: Ignored) -> list[int]:
+    values = [] if ignore is None else list(ignore) if isinstance(ignore, Iterable) else [ignore]
+    if not all(isinstance(value, Integral) for value in values):
+        raise InputError(f"ignore must be a whole number or a list of them, not {ignore!r}")
+    return values
+
+
+class GroundTruth:
+    """An image's annotations, prepared once for scoring many label maps under any protocol.
+
+    Parameters
+    ----------
+    truths : (H, W) array, or a list of them
+        One segmentation per annotator. Pixels that are −1, or masked in a masked array, are unknown.
+    ignore : int or list of int, optional
+        Other values that mean unknown, such as VOC's 255.
+
+    Examples
+    --------
+    >>> len(GroundTruth(np.array([[0, 0, 255, 1]]), ignore=255))
+    1
+    """
+
+    def __init__(self, truths: Truths, *, ignore: Ignored = None) -> None:
+        if isinstance(truths, str) or hasattr(truths, "__array__") or not isinstance(truths, Iterable):
+            named = {"a ground truth (give several as a list)": cast(ArrayLike, truths)}
+        else:
+            named = {f"ground truth {index}": truth for index, truth in enumerate(truths)}
+        ignored = _ignored_values(ignore)
+        self.annotations = [_annotation(truth, name, ignored) for name, truth in named.items()]
+        if len(shapes := {each.shape for each in self.annotations}) > 1:
+            raise InputError(f"the ground truths differ in shape: {', '.join(map(str, sorted(shapes)))}")
+        self._last_masked: tuple[Pixels, list[Annotation]] | None = None
+
+    def __len__(self) -> int:
+        return len(self.annotations)
+
+    def within(self, mask: Pixels | None) -> list[Annotation]:
+        """The annotations inside a mask. Those for the latest one are kept, as it usually comes again."""
+        if mask is None:
+            return self.annotations
+        last = self._last_masked
+        if last is None or not np.array_equal(last[0], mask):
+            last = self._last_masked = mask.copy(), [each.within(mask) for each in self.annotations]
+        return last[1]

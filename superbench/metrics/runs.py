@@ -1,4 +1,4 @@
-"""What superpixels and annotations share: row runs and boundary masks."""
+"""What superpixels and annotations share: row runs and sets of pixels."""
 
 import math
 
@@ -6,12 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from superbench.files.labels import Labels
+from superbench.kernels.renumber import renumber
 
 type Pixels = NDArray[np.bool_]  # A set of pixels.
 type Bits = NDArray[np.uint64]  # The same, packed.
 
 
-def label_changes(labels: Labels) -> tuple[Pixels, Pixels]:
+def label_changes(labels: Labels | Pixels) -> tuple[Pixels, Pixels]:
     """Where a pixel differs from its left neighbour, and from its upper one. False where it has none."""
     from_left, from_above = np.empty((2, *labels.shape), bool)
     flat = labels.reshape(-1)
@@ -21,12 +22,12 @@ def label_changes(labels: Labels) -> tuple[Pixels, Pixels]:
     return from_left, from_above
 
 
-def boundary_mask(from_left: Pixels, from_above: Pixels) -> Pixels:
-    """The pixels on either side of a change."""
-    boundary = from_left | from_above
-    boundary.reshape(-1)[:-1] |= from_left.reshape(-1)[1:]
-    boundary[:-1] |= from_above[1:]
-    return boundary
+def numbered_inside(labels: Labels, inside: Pixels) -> NDArray[np.int32]:
+    """The labels as 0..n-1 on those pixels, and −1 elsewhere."""
+    numbered = np.full(labels.shape, -1, np.int32)
+    if inside.any():
+        numbered[inside] = renumber(labels[inside])[0]
+    return numbered
 
 
 def run_starts(from_left: Pixels) -> NDArray[np.intp]:

@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-import numpy as np
-from numpy.typing import NDArray
-
-from superbench.metrics.annotations import Annotation, Overlaps, overlaps_of
+from superbench.files.pixels import Image
+from superbench.metrics.annotations import Annotation
+from superbench.metrics.overlaps import Overlaps, overlaps_of
 from superbench.metrics.superpixels import Superpixels
 
 
@@ -16,7 +15,7 @@ class Subject:
 
     superpixels: Superpixels
     annotations: list[Annotation]
-    rgb: NDArray[np.uint8] | None
+    image: Image | None
 
     @cached_property
     def overlaps(self) -> list[Overlaps]:

@@ -8,8 +8,11 @@ from numpy.typing import NDArray
 from superbench.files.labels import Labels
 from superbench.kernels.jit import kernel
 from superbench.kernels.renumber import renumber
+from superbench.metrics.boundaries import Boundary
+from superbench.metrics.hulls import Hulls, convex_hulls
+from superbench.metrics.moments import Moments, moments_of
 from superbench.metrics.outlines import Outlines, trace_outlines
-from superbench.metrics.runs import Bits, Pixels, boundary_mask, label_changes, packed, run_starts
+from superbench.metrics.runs import Pixels, label_changes, numbered_inside, run_starts
 
 u32 = np.uint32
 
@@ -39,49 +42,50 @@ def _group_runs(
         y += right == width
 
 
-def _widened(mask: Pixels, radius: int) -> Pixels:
-    """A dilation along the first axis, in steps that double."""
-    reached = 0
-    while reached < radius:
-        step = min(reached + 1, radius - reached)
-        source, mask = mask, mask.copy(order="K")
-        mask[step:] |= source[:-step]
-        mask[:-step] |= source[step:]
-        reached += step
-    return mask
-
-
 class Superpixels:
     """One label map, renumbered to 0..count-1, with what several metrics need computed once.
 
-    In raster order, run i covers the flat indices `starts[i]:starts[i + 1]` and belongs to `owners[i]`.
-    `runs[offsets[s]:offsets[s + 1]]` are those of superpixel s, still in raster order, as rows of
-    (y, first x, last x + 1, i).
+    In raster order, run i covers the flat indices `starts[i]:starts[i + 1]` and belongs to `owners[i]`, which
+    is `count` outside the mask. `runs[offsets[s]:offsets[s + 1]]` are those of superpixel s, still in raster
+    order, as rows of (y, first x, last x + 1, i).
     """
 
-    def __init__(self, labels: Labels) -> None:
-        self.shape, self.pixels = labels.shape, labels.size
-        from_left, from_above = label_changes(labels)
-        self.boundary = boundary_mask(from_left, from_above)
-        self.starts = run_starts(from_left)
-        self.owners, self.count = renumber(labels.take(self.starts[:-1]))
-        offsets = np.zeros(self.count + 2, u32)
-        self.runs = np.empty((self.owners.size, 4), np.int32)
-        self.areas = np.zeros(self.count, np.int64)
-        _group_runs(self.starts, self.owners, self.shape[1], offsets, self.runs, self.areas)
-        self.offsets = offsets[:-1]
-        self._near_boundary: dict[int, Bits] = {}
+    def __init__(self, labels: Labels, mask: Pixels | None) -> None:
+        self.shape, self.mask = labels.shape, mask
+        self.labels = labels if mask is None else numbered_inside(labels, mask)
+        self._changes = label_changes(self.labels)
+        self.starts = run_starts(self._changes[0])
+        values = self.labels.take(self.starts[:-1])
+        if mask is None:
+            self.owners, self.count = renumber(values)
+        else:
+            self.count = int(values.max()) + 1
+            self.owners = np.where(values < 0, self.count, values).astype(np.int32)
+        offsets, areas = np.zeros(self.count + 3, u32), np.zeros(self.count + 1, np.int64)
+        runs = np.empty((self.owners.size, 4), np.int32)
+        _group_runs(self.starts, self.owners, self.shape[1], offsets, runs, areas)
+        self.runs, self.offsets, self.areas = runs[: offsets[self.count]], offsets[:-2], areas[:-1]
+        self.pixels = int(self.areas.sum())
+
+    @cached_property
+    def boundary(self) -> Boundary:
+        """The mask's edge, like the image's frame, is not part of it."""
+        return Boundary(*self._changes, self.mask)
 
     @cached_property
     def outlines(self) -> Outlines:
         """Perimeters and pieces."""
         return trace_outlines(self.runs, self.offsets)
 
-    def near_boundary(self, radius: int) -> Bits:
-        """The pixels with a boundary pixel in their square window of that radius, as packed bits."""
-        if radius not in self._near_boundary:
-            self._near_boundary[radius] = packed(_widened(_widened(self.boundary, radius).T, radius).T)
-        return self._near_boundary[radius]
+    @cached_property
+    def hulls(self) -> Hulls:
+        """One for each superpixel, however many pieces it has."""
+        return convex_hulls(self.runs, self.offsets)
+
+    @cached_property
+    def moments(self) -> Moments:
+        """Centroids and covariances."""
+        return moments_of(self.runs, self.offsets)
 
     def area_mean(self, values: NDArray[np.float64]) -> float:
         """The mean of one value per superpixel, weighted by area."""

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from superbench.metrics import Protocol
-from superbench.metrics.annotations import Overlaps
+from superbench.metrics.overlaps import Overlaps
 from superbench.metrics.subject import Subject
 
 

@@ -58,7 +58,7 @@ def test_prepared_truth_serves_many_maps_and_protocols():
 
 
 def test_only_the_possible_metrics_are_returned():
-    assert list(evaluate(LABELS)) == list(evaluate(LABELS, [])) == ["n", "pieces", "CO", "CD", "SRC"]
+    assert list(evaluate(LABELS)) == list(evaluate(LABELS, [])) == ["n", "pieces", "CO", "CD", "SRC", "GR"]
     scores = evaluate(LABELS, TRUTH, image=(LABELS * 100).astype(np.uint8))
     assert list(scores) == ["n", "pieces", *METRICS]
     assert {type(value) for value in scores.values()} == {int, float}
@@ -75,18 +75,18 @@ def test_undefined_scores_are_nan_and_stay_out_of_means():
     flat = np.zeros_like(TRUTH)
     assert math.isnan(evaluate(LABELS, flat)["BR"])
     assert evaluate(LABELS, [flat, TRUTH])["BR"] == evaluate(LABELS, TRUTH)["BR"]
-    assert all(math.isnan(evaluate(LABELS, flat - 1)[name]) for name in ("UE", "ASA", "BR"))
+    assert all(math.isnan(evaluate(LABELS, flat - 1)[name]) for name in ("UE", "ASA", "BR", "BP"))
     assert evaluate(LABELS, [flat - 1, TRUTH]) == evaluate(LABELS, TRUTH)
     assert math.isnan(evaluate(LABELS, image=np.full((*LABELS.shape, 3), 77, np.uint8))["EV"])
 
 
-def test_unknown_pixels_count_for_nothing():
+def test_unknown_pixels_are_left_out_of_accuracy_and_filled_for_recall():
     scores = evaluate([[0, 0, 0, 0, 0, 0, 0, 0, 1]], np.array([[1, 1, 1, 2, -1, -1, -1, -1, 3]]))
-    assert (scores["ASA"], scores["UE"], scores["BR"]) == (4 / 5, 2 / 5, 0)
+    assert (scores["ASA"], scores["UE"], scores["BR"]) == (4 / 5, 2 / 5, 1 / 4)
 
 
 def test_one_pixel():
-    expected = {"n": 1, "pieces": 0, "CO": math.pi / 4, "CD": 0, "SRC": 1}
+    expected = {"n": 1, "pieces": 0, "CO": math.pi / 4, "CD": 0, "SRC": 1, "GR": 0}
     assert evaluate([[5]]) == pytest.approx(expected)
 
 

@@ -38,12 +38,26 @@ def test_label_values_do_not_matter(scene, protocol, new_labels, new_segments):
 
 
 @seeded
-@given(scenes(), st.sampled_from(["avfs", "pfs", "stutz"]), st.integers(0, 3), st.booleans())
+@given(scenes(), st.sampled_from(["avfs", "pfs", "stutz", "spixelfcn"]), st.integers(0, 3), st.booleans())
 def test_turning_and_mirroring_do_not_matter(scene, protocol, turns, mirror):
+    """But for ties, which GR and the filling of unknown pixels break by direction."""
+    turned = [np.rot90(each[::-1] if mirror else each, turns) for each in scene]
+    first, second = (
+        evaluate(labels, abs(truth), protocol, image) for labels, truth, image in (scene, turned)
+    )
+    assert first | {"GR": 0} == same(second | {"GR": 0})
+
+
+@seeded
+@given(scenes(), protocols, st.integers(0, 2**32))
+def test_what_lies_outside_a_mask_does_not_matter(scene, protocol, seed):
     labels, truth, image = scene
-    expected = evaluate(labels, truth, protocol, image)
-    labels, truth, image = (np.rot90(each[::-1] if mirror else each, turns) for each in scene)
-    assert evaluate(labels, truth, protocol, image) == same(expected)
+    rng, inside = np.random.default_rng(seed), np.pad(np.ones(labels.shape, bool), (2, 3))
+    framed = [rng.integers(0, 4, (*inside.shape, *each.shape[2:]), each.dtype) for each in scene]
+    for outer, inner in zip(framed, scene, strict=True):
+        outer[2:-3, 2:-3] = inner
+    scores = evaluate(*framed[:2], protocol, framed[2], mask=inside)
+    assert scores == same(evaluate(labels, truth, protocol, image))
 
 
 @seeded
@@ -51,7 +65,9 @@ def test_turning_and_mirroring_do_not_matter(scene, protocol, turns, mirror):
 def test_shares_lie_between_0_and_1_and_ue_between_its_bounds(scene):
     labels, truth, image = scene
     scores = evaluate(labels, np.abs(truth), image=image)
-    assert not any(scores[name] < 0 or scores[name] > 1 + 1e-9 for name in ("UE", "ASA", "BR", "CD", "EV"))
+    assert not any(
+        scores[name] < 0 or scores[name] > 1 + 1e-9 for name in ("UE", "ASA", "BR", "BP", "CD", "EV")
+    )
     assert 1 - scores["ASA"] - 1e-9 <= scores["UE"] <= 2 * (1 - scores["ASA"]) + 1e-9
 
 

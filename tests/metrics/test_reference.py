@@ -11,6 +11,7 @@ import pytest
 from PIL import Image
 
 from superbench import GroundTruth, evaluate
+from superbench.metrics.scoring import Scorer
 
 
 @pytest.fixture(scope="module")
@@ -52,3 +53,12 @@ def test_stutz_protocol_per_annotator_and_for_the_worst(bsds500, reference, sh_l
             for name in worst.index:
                 tolerance = 2e-3 if name == "EV" else 1e-4  # That program sums EV in float32.
                 assert scores[name] == pytest.approx(expected[name], abs=tolerance), (image, name)
+
+
+def test_precision_global_regularity_and_seal_recall(bsds500, reference, sh_labels):
+    table = pd.read_csv(reference / "sh-more-scores.csv", dtype={"image": str})
+    assert len(table) == 25
+    for row in table.itertuples():
+        scorer = Scorer(sh_labels(row.image, row.k), bsds500.truths(row.image))
+        scores = [scorer.score(*pair) for pair in (("BP", "spixelfcn"), ("GR", "avfs"), ("BR", "seal"))]
+        assert scores == pytest.approx([row.BP, row.GR, row.BR_seal], abs=1e-5), row.image
