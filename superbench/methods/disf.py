@@ -20,6 +20,7 @@ from superbench.methods.shared.growing import (
     framed_records,
     squared_difference,
 )
+from superbench.methods.shared.relevance import contrasts
 from superbench.methods.shared.seeds import grid_seeds, grid_spacing
 
 f32 = np.float32
@@ -100,26 +101,9 @@ def _grow(
                     cursor = enqueue(queue, cursor, cost, near)
 
 
-@kernel
-def _least_contrasts(labels: np.ndarray, stride: int, means: np.ndarray, contrasts: np.ndarray) -> None:
-    """The squared colour distance from each tree to its most similar neighbour."""
-    for pixel in range(labels.size - stride - 1):
-        tree = labels[pixel]
-        for step in (1, stride - 1, stride, stride + 1):
-            other = labels[u32(pixel + step)]
-            if other != tree and min(tree, other) >= 0:
-                contrast = 0.0
-                for channel in range(3):
-                    contrast += (means[u32(tree), channel] - means[u32(other), channel]) ** 2
-                contrasts[u32(tree)] = min(contrasts[u32(tree)], contrast)
-                contrasts[u32(other)] = min(contrasts[u32(other)], contrast)
-
-
 def _most_relevant(labels: np.ndarray, sums: np.ndarray, keep: int) -> np.ndarray:
     """The trees with the greatest area times contrast, in their old order."""
-    contrasts = np.full(len(sums), np.inf)
-    _least_contrasts(labels.reshape(-1), labels.shape[1], sums[:, :3] / sums[:, 3:], contrasts)
-    return np.sort(np.lexsort((sums[:, 3], sums[:, 3] * np.sqrt(contrasts)))[-keep:])
+    return np.sort(np.lexsort((sums[:, 3], sums[:, 3] * contrasts(labels, sums)))[-keep:])
 
 
 def segment(lab: np.ndarray, k: int, seeds: int) -> np.ndarray:

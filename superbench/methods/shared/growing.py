@@ -47,14 +47,20 @@ def framed_records(colours: np.ndarray) -> np.ndarray:
 
 
 @inline
-def absorb(records: np.ndarray, pixel: int, sums: np.ndarray, region: int) -> tuple[f32, ...]:
-    """Settle a pixel and return its region's new mean colour. `sums` starts with the colours and the size."""
-    records[pixel, COST] = SETTLED
+def add_to_mean(records: np.ndarray, pixel: int, sums: np.ndarray, region: int) -> tuple[f32, ...]:
+    """A region's mean colour with one more pixel. `sums` starts with the colours and the size."""
     for channel in range(3):
         sums[region, channel] += records[pixel, channel]
     sums[region, 3] += 1
     share = 1 / sums[region, 3]
     return f32(sums[region, 0] * share), f32(sums[region, 1] * share), f32(sums[region, 2] * share)
+
+
+@inline
+def absorb(records: np.ndarray, pixel: int, sums: np.ndarray, region: int) -> tuple[f32, ...]:
+    """Settle a pixel and return its region's new mean colour."""
+    records[pixel, COST] = SETTLED
+    return add_to_mean(records, pixel, sums, region)
 
 
 @inline
