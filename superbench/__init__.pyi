@@ -1,6 +1,7 @@
 from .api.running import run
 from .api.segmenting import memberships, segment
-from .metrics.scoring import GroundTruth, evaluate
+from .metrics.annotations import GroundTruth
+from .metrics.scoring import evaluate
 from .store import load_results
 
 __version__: str

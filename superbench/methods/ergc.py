@@ -1,5 +1,7 @@
 """Eikonal-based region growing: fronts march from seeds, slowed by colours unlike their region's mean."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -12,7 +14,7 @@ from superbench.methods.shared.growing import COST, add_to_mean, framed_records,
 from superbench.methods.shared.seeds import centred_seeds, grid_shape
 
 f32 = np.float32
-u64 = np.uint64
+u64: Any = np.uint64
 
 _TIME = COST  # A pixel's arrival time U, with the sign bit set once it is final.
 _BUCKET_SHIFT = 16  # A bucket holds the times that share their exponent and 7 leading bits.
@@ -116,7 +118,7 @@ def _march(
                 time = _arrival(records, near, stride, np.sqrt(colour * colour + space * space))
                 if time < records[u64(near), _TIME]:
                     records[u64(near), _TIME], labels[u64(near)] = time, region
-                    put(buckets, max(f32(time).view(np.int32) >> _BUCKET_SHIFT, bucket), near)
+                    put(buckets, max(int(f32(time).view(np.int32) >> _BUCKET_SHIFT), bucket), near)
 
 
 def prepare(image: NDArray[np.uint8]) -> NDArray[f32]:

@@ -1,5 +1,7 @@
 """Superpixels through iterative clearcutting: grow a forest, keep the relevant seeds, and repeat."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -14,7 +16,7 @@ from superbench.methods.shared.relevance import contrasts
 from superbench.methods.shared.seeds import grid_seeds, grid_spacing
 
 f32 = np.float32
-u64 = np.uint64
+u64: Any = np.uint64
 
 _RING = np.array(RING)
 _STEPS_PER_UNIT = 16  # Costs are rounded down to sixteenths of a Lab unit.

@@ -20,7 +20,7 @@ def _join_small(
     for y, x in np.ndindex(pieces.shape):
         for near_y, near_x in ((max(y - 1, 0), x), (y, max(x - 1, 0))):
             if pieces[y, x] != pieces[near_y, near_x] and inside[y, x] and inside[near_y, near_x]:
-                first, second = find(parent, pieces[y, x]), find(parent, pieces[near_y, near_x])
+                first, second = find(parent, int(pieces[y, x])), find(parent, int(pieces[near_y, near_x]))
                 if not (large[first] and large[second]):
                     large[union(parent, first, second)] = large[first] or large[second]
     for piece in range(parent.size):

@@ -23,7 +23,7 @@ def shape_regularity(superpixels: Superpixels) -> float:
         runs, offsets, areas = largest_pieces(runs, offsets, superpixels.outlines)
         hulls = convex_hulls(runs, offsets)
     starts = superpixels.starts[runs[offsets[:-1], 3]]
-    perimeters = contour_lengths(superpixels.labels, starts, superpixels.outlines.sides.max())
+    perimeters = contour_lengths(superpixels.labels, starts, int(superpixels.outlines.sides.max()))
     hull_perimeters, hull_areas = drawn_hulls(hulls, superpixels.shape)
     *_, yy, _, xx = superpixels.moments
     with np.errstate(invalid="ignore"):
@@ -68,7 +68,7 @@ def smooth_matching(superpixels: Superpixels) -> float:
     left = (np.minimum.reduceat(runs[:, 1], offsets[:-1]) - xs).min()
     width = (np.maximum.reduceat(runs[:, 2], offsets[:-1]) - xs).max() - left + 1
     pile, origins = np.zeros((bottom - top + 1) * width, np.int32), -(ys + top) * width - xs - left
-    return _match(runs, offsets, superpixels.areas, pixels, origins, width, pile) / pixels**2
+    return _match(runs, offsets, superpixels.areas, pixels, origins, int(width), pile) / pixels**2
 
 
 def score(subject: Subject, protocol: Protocol) -> float:

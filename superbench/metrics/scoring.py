@@ -86,7 +86,7 @@ def _check_shape(name: str, shape: tuple[int, ...], expected: tuple[int, ...]) -
 def _segmented_pixels(array: ArrayLike) -> Pixels | None:
     """Those that are not −1, in a map with no other negative label: the form that `segment` returns."""
     labels, values, _ = as_known_labels(array, "labels")
-    if values.min() != -1 or values.max() < 0:
+    if values.min() != -1 or labels.max() < 0:
         return None
     if _could_be_a_superpixel(outside := labels == -1, labels):
         warnings.warn(

@@ -49,7 +49,7 @@ def take(buckets: Buckets, bucket: int, slot: int) -> tuple[int, int, int]:
         slot = bucket * _CHUNK
     pixel = np.int64(slots[u64(slot)])
     slot += 1
-    return int(pixel), bucket, np.int64(slots[u64(slot)]) if slot & _LINK == _LINK else slot
+    return int(pixel), bucket, int(np.int64(slots[u64(slot)])) if slot & _LINK == _LINK else slot
 
 
 @inline
