@@ -17,6 +17,7 @@ from PIL import Image
 
 from benchmarks.speed_scaling import mosaic
 from benchmarks.timing import ROUNDS, Bench, best_times, judged, section, timed
+from superbench.files.pixels import as_image
 from superbench.methods import get_method
 from superbench.metrics.scoring import GroundTruth, evaluate
 from superbench.store import load_results, load_runs, save_snapshot
@@ -81,9 +82,14 @@ def _bare_work(image: np.ndarray, truths: list[np.ndarray]) -> None:
     """What a sweep must compute for one image: the methods and the metrics, and nothing else."""
     prepared_truths = GroundTruth(truths)
     for method in map(get_method, _SWEEP_METHODS):
-        prepared = method.prepare(image, **method.configure().shared)
+        prepared = method.start(as_image(image), method.configure())
         for k, m in product(_SWEEP_KS, _SWEEP_MS):
-            evaluate(method.labels(prepared, k, method.configure(m)), prepared_truths, image=image)
+            setting = method.configure(m)
+            evaluate(
+                method.labels(prepared, method.size_for(prepared, k, setting), setting),
+                prepared_truths,
+                image=image,
+            )
 
 
 def _sweep(bench: Bench, images: int, jobs: int) -> None:

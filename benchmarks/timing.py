@@ -13,6 +13,7 @@ from skimage.segmentation import slic
 
 from superbench.api.segmenting import segment
 from superbench.datasets import open_dataset
+from superbench.files.pixels import Image
 from superbench.methods import METHODS, get_method, method_module
 from superbench.store.provenance import run_record
 
@@ -120,7 +121,7 @@ def method_case(name: str, k: int = K, **parameters: Any) -> Case:
     found: list[Any] = []
 
     def set_up(sample: Sample) -> Callable[[], np.ndarray]:
-        prepare = partial(method.prepare, sample.image, **setting.shared)
+        prepare = partial(method.start, Image(sample.image), setting, k)
         if not found:
             found.append(method.size_for(prepare(), k, setting))
         return lambda: method.labels(prepare(), found[0], setting)

@@ -15,6 +15,7 @@ from superbench.datasets import open_dataset
 from superbench.edges import contour_map
 from superbench.edges.base import PairMap
 from superbench.edges.pairs import pairs_from_strength
+from superbench.files.pixels import Image
 from superbench.methods import get_method
 from superbench.metrics.scoring import GroundTruth, evaluate
 
@@ -26,8 +27,9 @@ _MS = (0.7, 1.1, 1.7)
 def sweep_m(image: np.ndarray, truths: GroundTruth, pairs: np.ndarray, k: int) -> list[dict[str, float]]:
     """AVFS's scores at each M."""
     avfs = get_method("avfs")
-    prepared = avfs.prepare(image, edges=PairMap(pairs))
-    return [{"m": m, **evaluate(avfs.labels(prepared, k, avfs.configure(m)), truths)} for m in _MS]
+    prepared = avfs.start(Image(image), avfs.configure(edges=PairMap(pairs)))
+    size = avfs.size_for(prepared, k, avfs.configure())
+    return [{"m": m, **evaluate(avfs.labels(prepared, size, avfs.configure(m)), truths)} for m in _MS]
 
 
 def main(

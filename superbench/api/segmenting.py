@@ -35,7 +35,7 @@ def _prepared(
     rgb = as_rgb8(image, value_range)
     check_k(k, rgb.shape[0] * rgb.shape[1])
     with using_threads(_THREADS.checked("threads", threads)):
-        yield method, method.start(Image(rgb), setting), setting
+        yield method, method.start(Image(rgb), setting, k), setting
 
 
 def segment(
@@ -101,8 +101,7 @@ def memberships(
     -------
     Sparse (H·W, n) float32 array, with pixels in raster order. Each row sums to 1.
     """
-    from superbench.methods.avfs import fuzzy_partition
-    from superbench.methods.avfs.memberships import as_sparse
+    from superbench.methods.avfs import full_memberships
 
     with _prepared(image, "avfs", k, m, value_range, threads, parameters) as (_, prepared, setting):
-        return as_sparse(fuzzy_partition(prepared, int(k), **setting.own)[1])
+        return full_memberships(prepared, int(k), setting)

@@ -20,7 +20,7 @@ Edges = str | np.ndarray | PairMap
 
 def detector_module(name: str) -> str:
     """The full name of the module that defines a detector."""
-    return f"{__name__}.{name}"
+    return f"{__name__}.{name.replace('-', '_')}"
 
 
 def get_detector(name: str) -> Detector:
@@ -46,14 +46,18 @@ def check_edges(edges: Any) -> Edges:
     return np.require(strength, np.float32, ["C", "W"])
 
 
+def check_fit(edges: Edges, shape: tuple[int, int]) -> None:
+    """Refuse an edge map that was made for an image of another shape."""
+    if isinstance(edges, np.ndarray) and edges.shape != shape:
+        raise InputError(f"the edge map has shape {edges.shape}, but the image has {shape}")
+
+
 def contour_map(image: np.ndarray, edges: Edges) -> np.ndarray:
     """Edge strength per pixel, (H, W) float32 on 0–1. It is all zero for `none`."""
     if isinstance(edges, PairMap):
         return strength_from_pairs(edges.probabilities)
     if isinstance(edges, str):
         return np.zeros(image.shape[:2], np.float32) if edges == "none" else get_detector(edges).detect(image)
-    if edges.shape != image.shape[:2]:
-        raise InputError(f"the edge map has shape {edges.shape}, but the image has {image.shape[:2]}")
     return edges
 
 

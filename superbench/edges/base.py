@@ -30,3 +30,4 @@ class Detector:
     floor: float = 0.0
     version: int = 1  # Raise it whenever its output changes, so that stored rows are computed again.
     trained_on: tuple[str, str] | None = None  # The data set and split behind its weights.
+    download: Callable[[], object] | None = None  # Gets weights that are not shipped.

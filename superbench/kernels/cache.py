@@ -107,4 +107,4 @@ class _Cache(caching.NullCache):
 def keep_on_disk(kernel: Any) -> None:
     """Cache what `numba.njit` returned, unless compilation is switched off."""
     if numba.extending.is_jitted(kernel):
-        kernel._cache = _Cache(kernel)
+        kernel._cache = _Cache(kernel)  # type: ignore[attr-defined]

@@ -1,47 +1,45 @@
-"""ETPS: coarse-to-fine boundary moves from a grid of square cells."""
+"""ETPS: coarse-to-fine boundary moves from a grid of equal cells."""
 
 import math
 
 import numpy as np
 
-from superbench.kernels.colour import lab_planes
 from superbench.methods.base import Method, Regularity
-from superbench.methods.parameters import Parameter
+from superbench.methods.parameters import Parameter, Reducing
 from superbench.methods.shared.blocks import BlockGrid
+from superbench.methods.shared.features import feature_planes
 from superbench.methods.shared.refinement import Energy, refine
-from superbench.methods.shared.seeds import grid_spacing
+from superbench.methods.shared.seeds import cell_borders, grid_shape
 
 _LARGEST_BLOCK = 16
 
 
-def _block_cuts(length: int, side: int) -> np.ndarray:
-    """Cut each cell into nearly equal blocks, and the leftover strip into blocks no larger."""
-    parts = max(2, math.ceil(side / _LARGEST_BLOCK))
-    whole, leftover = length - length % side, length % side
-    in_cells = np.arange(0, whole, side)[:, None] + np.arange(parts) * side // parts
-    strip_parts = max(math.ceil(leftover / math.ceil(side / parts)), 1)
-    return np.union1d(in_cells, whole + np.arange(strip_parts + 1) * leftover // strip_parts)
+def _block_cuts(length: int, cells: int) -> np.ndarray:
+    """Cut each cell of an axis into nearly equal blocks."""
+    parts = max(2, math.ceil(length // cells / _LARGEST_BLOCK))
+    return np.unique(cell_borders(length, cells * parts))
 
 
 def _segment(
-    lab: np.ndarray,
+    planes: np.ndarray,
     k: int,
     position_weight: float,
     boundary_weight: float,
     size_weight: float,
     iterations: int,
 ) -> np.ndarray:
-    shape = lab.shape[1:]
-    side = max(shape) if k == 1 else int(grid_spacing(shape, k))
-    grid = BlockGrid(_block_cuts(shape[0], side), _block_cuts(shape[1], side))
-    rows, columns = grid.row_cuts[:-1] // side, grid.column_cuts[:-1] // side
-    cells = rows[:, None] * (columns[-1] + 1) + columns
-    return refine(lab, grid, cells, Energy(position_weight, boundary_weight, size=size_weight), iterations)
+    shape = planes.shape[1:]
+    rows, columns = grid_shape(shape, k)
+    grid = BlockGrid(_block_cuts(shape[0], rows), _block_cuts(shape[1], columns))
+    row = cell_borders(shape[0], rows)[1:].searchsorted(grid.row_cuts[:-1], "right")
+    column = cell_borders(shape[1], columns)[1:].searchsorted(grid.column_cuts[:-1], "right")
+    cells = row[:, None] * columns + column
+    return refine(planes, grid, cells, Energy(position_weight, boundary_weight, size=size_weight), iterations)
 
 
 METHOD = Method(
     title="ETPS",
-    prepare=lab_planes,
+    prepare=feature_planes,
     segment=_segment,
     parameters={
         "position_weight": Parameter(1.0, "λ_pos: the weight of squared distance in pixels.", positive=True),
@@ -50,9 +48,12 @@ METHOD = Method(
         ),
         "size_weight": Parameter(1.0, "λ_size: the cost of each pixel below a quarter of the first size."),
         "iterations": Parameter(1, "Passes over each level.", minimum=1, maximum=1000),
+        "reduce": Reducing(),
     },
     regularity=Regularity("position_weight", 1),
     differences="No stereo terms. Each level uses its mean block size in the energy, where the authors' "
-    "program uses each superpixel's, and a pass is not cut off after 400 000 blocks. As there, the strips "
-    "that the grid leaves over are cells of their own, so the count is about 10 % above K.",
+    "program uses each superpixel's, and a pass is not cut off after 400 000 blocks. "
+    "The cells are equal, where that program cuts squares and leaves strips over.",
+    version=2,
+    accepts="bands",
 )

@@ -76,4 +76,5 @@ METHOD = Method(
     differences=f"FH takes no count, so its scale is searched for each image until the count is within "
     f"{TOLERANCE:.0%} of K, or is the closest of {MOST_RUNS} runs. The time is that of one run. Regions are "
     "8-connected.",
+    version=2,
 )

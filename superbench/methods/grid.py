@@ -14,4 +14,5 @@ def _segment(image: np.ndarray, k: int) -> np.ndarray:
 METHOD = Method(
     title="Grid",
     segment=_segment,
+    corrects_count=False,
 )

@@ -42,11 +42,16 @@ def _probabilities(image: np.ndarray, edges: Edges) -> np.ndarray:
     return pairs_from_strength(contour_map(image, edges), gain=2, higher_share=0.5)
 
 
-def prepare(image: np.ndarray, edges: Edges) -> Hierarchy:
-    gains = entropy_gains(np.maximum(1 - _probabilities(image, edges), _LEAST_AFFINITY))
+def hierarchy(image: np.ndarray, affinities: np.ndarray) -> Hierarchy:
+    """The merges of an RGB image, for (4, H, W) float32 affinities laid out as a `PairMap`."""
+    gains = entropy_gains(np.maximum(affinities, _LEAST_AFFINITY))
     # The highest gain per colour distance is the least distance times 1 / gain.
     weights = 1 / np.maximum(gains, _LEAST_AFFINITY)
     return build_hierarchy(image.transpose(2, 0, 1).astype(np.float32, order="C"), weights)
+
+
+def prepare(image: np.ndarray, edges: Edges) -> Hierarchy:
+    return hierarchy(image, 1 - _probabilities(image, edges))
 
 
 METHOD = Method(

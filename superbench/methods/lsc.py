@@ -58,4 +58,5 @@ METHOD = Method(
     differences="The authors' program absorbs every piece under 20 pixels. Here that limit is at most a "
     "quarter of a cell, so that a high K keeps its count. A centre that loses all its pixels stays "
     "where it is.",
+    version=2,
 )

@@ -80,6 +80,15 @@ class EdgeSource(Parameter):
         return check_edges(value)
 
 
+@dataclass(frozen=True)
+class Reducing(Parameter):
+    """Lets a method work on large images at a reduced size. The method's own functions never see it."""
+
+    default: bool = True
+    doc: str = "Work on a large image at a reduced size, where M means what it does on a small one."
+    shared: bool = True
+
+
 _K = SchemaValidator(core_schema.int_schema(ge=1))
 # The limits keep every weighted distance inside float32.
 _M = SchemaValidator(core_schema.float_schema(ge=1e-9, le=1e9))

@@ -18,7 +18,13 @@ class Tree(NamedTuple):
 
 def _grow_tree(image: np.ndarray, ratio: float, kernel_size: float, sigma: float, seed: int) -> Tree:
     _, parents, lengths = quickshift(
-        image, ratio, kernel_size, np.inf, return_tree=True, sigma=sigma, rng=seed
+        image,
+        ratio,
+        kernel_size,
+        np.inf,
+        return_tree=True,
+        sigma=sigma,
+        rng=seed % 2**31,  # A C int.
     )
     return Tree(np.asarray(parents), np.asarray(lengths))
 
@@ -56,4 +62,5 @@ METHOD = Method(
     differences="Quick shift takes no count, so `max_dist` is set for each image to leave K superpixels. "
     "Links reach at most three times `kernel_size`, so raise that where a small K returns too many. K = 1 "
     "returns the whole image. Superpixels need not be connected, and flat areas can miss K through ties.",
+    corrects_count=False,
 )

@@ -18,4 +18,5 @@ METHOD = Method(
         **SLIC_OPTIONS,
     },
     differences="It departs from the authors' program as `skimage-slic` does. M has no effect.",
+    corrects_count=False,
 )

@@ -6,7 +6,7 @@ from skimage.filters import sobel
 from skimage.segmentation import watershed
 
 from superbench.methods.base import Method, Regularity
-from superbench.methods.parameters import Parameter
+from superbench.methods.parameters import Parameter, Reducing
 from superbench.methods.shared.seeds import centred_seeds, grid_shape
 
 
@@ -29,8 +29,11 @@ METHOD = Method(
         "compactness": Parameter(
             0.003, "What a pixel of distance from the seed adds to the gradient, on grey levels of 0–1."
         ),
+        "reduce": Reducing(),
     },
     regularity=Regularity("compactness", 0.5),
     differences="It floods the Sobel gradient of the grey image. The markers are those of `grid`, since "
     "scikit-image's own are a whole number of pixels apart and can miss K by a wide margin.",
+    version=2,
+    corrects_count=False,
 )

@@ -36,9 +36,9 @@ def _transfer_changed(lab: np.ndarray, labels: np.ndarray, counted: np.ndarray, 
                 sums[old, feature] -= pixel[feature]
 
 
-def cluster(lab: np.ndarray, step: int, compactness: float, iterations: int) -> np.ndarray:
+def cluster(lab: np.ndarray, k: int, compactness: float, iterations: int) -> np.ndarray:
     """The k-means labels, before the clean-up. A pixel that no window ever covered has -1."""
-    centres = centres_at(lab, slic_seeds(lab.shape[1:], step))
+    centres, step = centres_at(lab, slic_seeds(lab.shape[1:], k)), grid_step(lab.shape[1:], k)
     lab = padded(lab)
     labels = np.full_like(lab[0], -1)
     counted, distances = labels.copy(), np.empty_like(labels)
@@ -52,14 +52,13 @@ def cluster(lab: np.ndarray, step: int, compactness: float, iterations: int) -> 
     return unpadded_labels(labels)
 
 
-def clean_up(labels: np.ndarray, step: int) -> np.ndarray:
+def clean_up(labels: np.ndarray, k: int) -> np.ndarray:
     """Absorb the pieces of at most a quarter of a seed's share of the image."""
-    return absorb_small(labels, labels.size // (4 * len(slic_seeds(labels.shape, step))))
+    return absorb_small(labels, labels.size // (4 * k))
 
 
 def _segment(lab: np.ndarray, k: int, compactness: float, iterations: int) -> np.ndarray:
-    step = grid_step(lab.shape[1:], k)
-    return clean_up(cluster(lab, step, compactness, iterations), step)
+    return clean_up(cluster(lab, k, compactness, iterations), k)
 
 
 METHOD = Method(
@@ -77,4 +76,5 @@ METHOD = Method(
     regularity=Regularity("compactness", 0.5),
     differences="As in the authors' MATLAB release, seeds are not moved to the lowest gradient and the "
     "number of rounds is fixed. A centre that loses all its pixels stays where it is.",
+    version=2,
 )

@@ -18,14 +18,17 @@ from superbench.methods.shared.growing import (
     framed_records,
     squared_difference,
 )
-from superbench.methods.shared.seeds import grid_seeds, grid_step
+from superbench.methods.shared.seeds import centred_seeds, grid_seeds, grid_shape, grid_step
 
 f32 = np.float32
 u32: Any = np.uint32
 
 
 def place_seeds(shape: tuple[int, ...], k: int) -> np.ndarray:
-    """The authors' grid: of the steps S and S − 1, the one whose count is closer to K."""
+    """The authors' grid: of the steps S and S − 1, the one whose count is closer to K.
+
+    Where that misses K, the seeds are the middles of equal cells.
+    """
     usual = grid_step(shape, k)
 
     def count(step: int) -> int:
@@ -36,7 +39,8 @@ def place_seeds(shape: tuple[int, ...], k: int) -> np.ndarray:
         return np.arange(margin, min(length - margin + 1, length), step)
 
     step = min(usual, max(usual - 1, 1), key=lambda step: abs(count(step) - k))
-    return grid_seeds(along(shape[0]), along(shape[1]))[: count(step)]
+    seeds = grid_seeds(along(shape[0]), along(shape[1]))[: count(step)]
+    return seeds if abs(len(seeds) - k) <= k / 100 else centred_seeds(shape, *grid_shape(shape, k))
 
 
 @kernel
@@ -93,4 +97,6 @@ METHOD = Method(
         ),
     },
     regularity=Regularity("compactness", 0.5),
+    differences="Where the authors' grid of whole steps misses K by over 1 %, the seeds are spread evenly.",
+    version=2,
 )

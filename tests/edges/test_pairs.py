@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+import superbench
 from superbench.edges import check_edges, contour_map, get_detector, pair_probabilities
 from superbench.edges.pairs import pairs_from_strength, pairs_from_truths, pairs_from_ucm
 from superbench.errors import InputError
@@ -80,4 +81,4 @@ def test_none_has_no_edges(photo):
 )
 def test_bad_edges_are_refused(edges, cause):
     with pytest.raises(InputError, match=cause):
-        pair_probabilities(np.zeros((4, 5, 3), np.uint8), check_edges(edges))
+        superbench.segment(np.zeros((4, 5, 3), np.uint8), "avfs", k=2, edges=edges)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import superbench
+from superbench.files.pixels import Image
 from superbench.methods import METHODS, get_method
 
 pytestmark = pytest.mark.parametrize("name", METHODS)
@@ -35,8 +36,28 @@ def test_tiny_flat_and_noisy_images_get_valid_labels(name, shape):
             assert_valid(superbench.segment(image, name, k=k), image)
 
 
-def test_the_count_is_near_k(name, photo):
-    assert 0.5 * 100 <= superbench.segment(photo, name, k=100).max() + 1 <= 1.35 * 100
+def counts(name, image, ks):
+    method = get_method(name)
+    setting = method.configure()
+    prepared = method.start(Image(image), setting)
+    return [method.labels(prepared, method.size_for(prepared, k, setting), setting).max() + 1 for k in ks]
+
+
+def test_k_means_k(name, photo):
+    # The last two have the cells of K = 5000 and 20 000 on a BSDS500 image.
+    ks, tolerance = ([100], 0.5) if name.startswith("skimage") else ([100, 173, 620, 2490], 0.05)
+    assert counts(name, photo, ks) == pytest.approx(ks, rel=tolerance)
+
+
+@pytest.mark.parametrize("square", [0, 1, 4])
+def test_noise_and_checkerboards_keep_their_count(name, square):
+    if name.startswith("skimage"):
+        pytest.skip("the wrappers return the library's count")
+    y, x = np.indices((80, 120))
+    board = (
+        np.dstack([(y // square + x // square) % 2 * 255] * 3).astype(np.uint8) if square else noise(80, 120)
+    )
+    assert counts(name, board, [40, 100]) == pytest.approx([40, 100], rel=0.13)
 
 
 def test_labels_repeat_for_any_number_of_threads(name, photo):
@@ -50,7 +71,7 @@ def test_labels_repeat_for_any_number_of_threads(name, photo):
 def test_settings_can_share_the_first_stage(name, photo):
     method = get_method(name)
     setting = method.configure()
-    prepared = method.prepare(photo, **setting.shared)
+    prepared = method.start(Image(photo), setting)
     for k in (30, 80):
         shared = method.labels(prepared, method.size_for(prepared, k, setting), setting)
         np.testing.assert_array_equal(shared, superbench.segment(photo, name, k=k))

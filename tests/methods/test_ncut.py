@@ -4,7 +4,6 @@ from scipy import ndimage
 from scipy.sparse import diags_array
 
 from superbench import evaluate, segment
-from superbench.methods import get_method
 from superbench.methods.ncut.eigenvectors import leading_eigenvectors
 from superbench.methods.ncut.intervening import FLOOR, ContourGraph
 from superbench.methods.ncut.kmeans import cluster
@@ -73,14 +72,6 @@ def test_the_first_cut_is_balanced_without_contours_and_else_follows_one_across_
     halves = np.indices(image.shape)[1] < 45
     assert evaluate(segment(image, "ncut", k=2, edges="none", vectors=2), halves)["ASA"] > 0.98
     assert evaluate(segment(image, "ncut", k=2, edges=contours, vectors=2), left)["ASA"] > 0.98
-
-
-def test_one_preparation_serves_every_k(photo):
-    method = get_method("ncut")
-    setting = method.configure(edges="prewitt", nodes=2000)
-    prepared = method.prepare(photo, **setting.shared)
-    for k in (10, 200, 2000):
-        assert method.labels(prepared, k, setting).max() + 1 == pytest.approx(k, rel=0.2, abs=3)
 
 
 def test_a_large_image_is_cut_at_a_bounded_size():

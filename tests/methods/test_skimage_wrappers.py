@@ -28,8 +28,8 @@ def test_cutting_the_quickshift_tree_equals_a_run_that_gives_k(photo, k):
     method = get_method("skimage-quickshift")
     setting = method.configure(kernel_size=3)
     tree = method.prepare(image, **setting.shared)
-    max_dist = method.size_for(tree, k, setting)
-    labels = method.labels(tree, max_dist, setting)
+    max_dist = method.calibrate(tree, k)
+    labels = renumber(method.segment(tree, max_dist))[0]
     assert labels.max() + 1 == k
     assert np.array_equal(labels, renumber(quickshift(image, 0.5, 3, max_dist))[0])
 
@@ -45,3 +45,7 @@ def test_fh_reaches_k_in_a_few_runs(photo, k, monkeypatch):
     monkeypatch.setattr(fh, "felzenszwalb", counted)
     assert segment(photo, "fh", k=k).max() + 1 == pytest.approx(k, rel=fh.TOLERANCE)
     assert len(runs) <= 6
+
+
+def test_quickshift_takes_its_highest_seed(photo):
+    assert segment(photo[:30, :30], "skimage-quickshift", k=9, seed=2**32 - 1).max() + 1 == 9

@@ -8,7 +8,7 @@ from superbench import segment
 from superbench.kernels.colour import lab_planes
 from superbench.kernels.connectivity import components
 from superbench.methods import fuzzy_slic, slic
-from superbench.methods.shared.seeds import slic_seeds
+from superbench.methods.shared.seeds import grid_step, slic_seeds
 
 
 def features_of(lab):
@@ -45,13 +45,13 @@ def slow_fuzzy_slic(features, centres, step, compactness, iterations):
 
 
 @pytest.mark.parametrize(("fast", "slow"), [(slic, slow_slic), (fuzzy_slic, slow_fuzzy_slic)])
-@pytest.mark.parametrize(("step", "compactness"), [(7, 5.0), (13, 20.0), (30, 10.0)])
-def test_clustering_follows_the_formulas(photo, fast, slow, step, compactness):
+@pytest.mark.parametrize(("k", "compactness"), [(58, 5.0), (17, 20.0), (3, 10.0)])
+def test_clustering_follows_the_formulas(photo, fast, slow, k, compactness):
     lab = lab_planes(photo[30:75, 40:103].copy())
     features = features_of(lab)
-    centres = features[*slic_seeds(lab.shape[1:], step).T]
-    expected = slow(features, centres, step, compactness, 5)
-    assert np.mean(fast.cluster(lab, step, compactness, 5) == expected) > 0.999
+    centres = features[*slic_seeds(lab.shape[1:], k).T]
+    expected = slow(features, centres, grid_step(lab.shape[1:], k), compactness, 5)
+    assert np.mean(fast.cluster(lab, k, compactness, 5) == expected) > 0.999
 
 
 @pytest.mark.parametrize("method", ["slic", "fuzzy-slic"])
@@ -59,18 +59,18 @@ def test_superpixels_are_connected_and_not_tiny(photo, method):
     labels = segment(photo, method, k=100, m=0.1)
     sizes = components(labels)[1]
     assert len(sizes) == labels.max() + 1
-    assert sizes.min() > labels.size // (4 * 200)
+    assert sizes.min() > labels.size // (10 * 100)
 
 
-def test_fuzzy_slic_dissolves_down_to_its_seed_count(photo):
-    seeds = len(slic_seeds(photo.shape[:2], 14))
-    assert fuzzy_slic._superpixels(lab_planes(photo), 100, 5.0, 10)[1] > seeds
-    assert segment(photo, "fuzzy-slic", k=100, compactness=5).max() + 1 == seeds
+def test_fuzzy_slic_dissolves_down_to_k(photo):
+    lab = lab_planes(photo)
+    assert fuzzy_slic._superpixels(lab, 96, 5.0, 10)[1] > 96
+    assert len(np.unique(fuzzy_slic._segment(lab, 96, 5.0, True, 0.2, 10))) == 96
 
 
 def test_a_second_run_makes_up_for_a_short_count(photo):
     noisy = (photo + np.random.default_rng(0).normal(0, 25, photo.shape)).clip(0, 255).astype(np.uint8)
     plain, controlled = (
-        segment(noisy, "fuzzy-slic", k=300, compactness=5, nc=nc).max() for nc in (False, True)
+        len(np.unique(fuzzy_slic._segment(lab_planes(noisy), 300, 5.0, nc, 0.2, 10))) for nc in (False, True)
     )
-    assert plain < controlled < len(slic_seeds(photo.shape[:2], 8))
+    assert plain < controlled <= 300

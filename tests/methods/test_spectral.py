@@ -84,9 +84,9 @@ def test_scalp_matches_the_definition(photo, monkeypatch, with_contours):
 
 
 @pytest.mark.parametrize(
-    ("shape", "k", "placed"), [((321, 481), 400, 400), ((481, 321), 400, 384), ((321, 481), 1200, 1176)]
+    ("shape", "k", "placed"), [((321, 481), 400, 400), ((481, 321), 400, 400), ((321, 481), 1200, 1204)]
 )
-def test_seeds_are_the_authors(shape, k, placed):
+def test_seeds_are_about_k(shape, k, placed):
     assert len(embed(np.zeros((3, *shape), np.uint8), k, 0.1).seeds) == placed
 
 

@@ -3,38 +3,43 @@
 This module is the paper's Algorithm 1. The others hold the storage and the lane arithmetic beneath it.
 """
 
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from superbench.edges import Edges, pair_probabilities
-from superbench.kernels.colour import lab_planes
+from superbench.files.pixels import Image
 from superbench.methods.avfs.hexagons import hexagonal_start
-from superbench.methods.avfs.memberships import Memberships, arg_max, one_hot
+from superbench.methods.avfs.memberships import Memberships, arg_max, as_sparse, one_hot
 from superbench.methods.avfs.strays import without_strays
 from superbench.methods.avfs.updates import Variables, squared_pair_weights
-from superbench.methods.base import Method, Regularity
-from superbench.methods.parameters import EdgeSource, Parameter
+from superbench.methods.base import Method, Prepared, Regularity, Setting
+from superbench.methods.parameters import EdgeSource, Parameter, Reducing
+from superbench.methods.shared.features import feature_planes
+from superbench.methods.shared.reducing import repeated
 from superbench.methods.shared.refinement import Energy, refine
 
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
-class Prepared(NamedTuple):
+
+class Features(NamedTuple):
     planes: np.ndarray
     pair_weights: np.ndarray
 
 
-def _prepare(image: np.ndarray, edges: Edges) -> Prepared:
+def _prepare(image: Image, edges: Edges) -> Features:
     """Line 1: the anisotropy."""
-    return Prepared(lab_planes(image), squared_pair_weights(pair_probabilities(image, edges)))
+    return Features(feature_planes(image), squared_pair_weights(pair_probabilities(image.rgb, edges)))
 
 
 def fuzzy_partition(
-    prepared: Prepared, k: int, compactness: float, smoothness: float, **solver: Any
+    features: Features, k: int, compactness: float, smoothness: float, **solver: Any
 ) -> tuple[np.ndarray, Memberships]:
     """Line 2, ETPS from a hexagonal grid, and then the rest. It returns the starting labels and U."""
-    grid, cells = hexagonal_start(prepared.planes.shape[1:], k)
-    start = refine(prepared.planes, grid, cells, Energy(compactness / 2, smoothness, diagonals=True))
-    return start, solve(prepared.planes, prepared.pair_weights, start, m=compactness, **solver)
+    grid, cells = hexagonal_start(features.planes.shape[1:], k)
+    start = refine(features.planes, grid, cells, Energy(compactness / 2, smoothness, diagonals=True))
+    return start, solve(features.planes, features.pair_weights, start, m=compactness, **solver)
 
 
 def solve(
@@ -58,9 +63,18 @@ def solve(
     return u
 
 
-def _segment(prepared: Prepared, k: int, **parameters: Any) -> np.ndarray:
-    start, memberships = fuzzy_partition(prepared, k, **parameters)
-    return without_strays(arg_max(memberships), start, prepared.planes)
+def _segment(features: Features, k: int, **parameters: Any) -> np.ndarray:
+    start, memberships = fuzzy_partition(features, k, **parameters)
+    return without_strays(arg_max(memberships), start, features.planes)
+
+
+def full_memberships(prepared: Prepared, k: int, setting: Setting) -> csr_array:
+    """U, with a row for each pixel of `prepared.image`. Pixels that were reduced to one share its row."""
+    working, features = METHOD.stage_for(prepared, k, setting)
+    u = as_sparse(fuzzy_partition(features, k, **setting.own)[1])
+    if working is prepared.image:
+        return u
+    return u[repeated(np.arange(u.shape[0]).reshape(working.shape), prepared.image.shape).ravel()]
 
 
 METHOD = Method(
@@ -84,6 +98,7 @@ METHOD = Method(
             "How many pixels a window may reach beyond the bounding box of its starting region. "
             "A value as large as the image gives the paper's windows.",
         ),
+        "reduce": Reducing(),
     },
     regularity=Regularity("compactness", 1),
     differences="The paper leaves open the number of Chambolle steps and how a detector's output becomes a "
@@ -92,4 +107,6 @@ METHOD = Method(
     "once, and keeps every region above a quarter of its first size. Labels are the arg max of U, except "
     "that each keeps only its largest 4-connected piece (the others join a neighbour across the faintest "
     "border) and one that wins no pixel gets its starting region back, so the count is exactly K.",
+    version=2,
+    accepts="bands",
 )

@@ -13,9 +13,9 @@ from superbench.methods.shared.seeds import grid_step, slic_seeds
 from superbench.methods.slic import clean_up
 
 
-def cluster(lab: np.ndarray, step: int, compactness: float, iterations: int) -> np.ndarray:
+def cluster(lab: np.ndarray, k: int, compactness: float, iterations: int) -> np.ndarray:
     """The labels before the clean-up. A pixel that no window covers at the end has -1."""
-    centres = centres_at(lab, slic_seeds(lab.shape[1:], step))
+    centres, step = centres_at(lab, slic_seeds(lab.shape[1:], k)), grid_step(lab.shape[1:], k)
     weight = np.float32((compactness / step) ** 2)
     lab = padded(lab)
     sums = np.empty_like(lab[0])
@@ -31,8 +31,7 @@ def cluster(lab: np.ndarray, step: int, compactness: float, iterations: int) -> 
 
 def _superpixels(lab: np.ndarray, k: int, compactness: float, iterations: int) -> tuple[np.ndarray, int]:
     """The connected superpixels of one run, and their number."""
-    step = grid_step(lab.shape[1:], k)
-    labels = clean_up(cluster(lab, step, compactness, iterations), step)
+    labels = clean_up(cluster(lab, k, compactness, iterations), k)
     return labels, int(labels.max()) + 1
 
 
@@ -46,8 +45,7 @@ def _scaled_means(lab: np.ndarray, labels: np.ndarray, count: int, spatial_scale
 def _segment(
     lab: np.ndarray, k: int, compactness: float, nc: bool, alpha: float, iterations: int
 ) -> np.ndarray:
-    shape = lab.shape[1:]
-    target = len(slic_seeds(shape, grid_step(shape, k)))
+    shape, target = lab.shape[1:], k
     labels, count = _superpixels(lab, k, compactness, iterations)
     if nc and count < target:
         k = min(int(k * k // count + alpha * k), labels.size)
@@ -70,8 +68,9 @@ METHOD = Method(
         "iterations": Parameter(10, "Rounds of fuzzy clustering.", minimum=1, maximum=1000),
     },
     regularity=Regularity("compactness", 0.5),
-    differences="It follows the authors' program, which aims for the number of SLIC's seeds rather than K. "
+    differences="It follows the authors' program, but aims for K rather than for the number of SLIC's seeds. "
     "A pixel belongs to every centre whose window covers it, where that program keeps the nearest eight. "
     "Pixels outside all windows of the last round are left to the clean-up. A dissolved superpixel chooses "
     "among all its neighbours, not among its first ten contacts.",
+    version=2,
 )

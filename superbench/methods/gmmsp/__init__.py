@@ -10,7 +10,7 @@ from superbench.methods.gmmsp.mixture import TERMS, aligned_gaussians, expect, m
 from superbench.methods.parameters import Parameter
 from superbench.methods.shared.centres import centres_at, padded, unpadded_labels
 from superbench.methods.shared.merging import merge_by_border
-from superbench.methods.shared.seeds import grid_seeds, grid_spacing
+from superbench.methods.shared.seeds import cell_borders, centred_seeds, grid_shape
 
 
 def _whole_lab(image: np.ndarray) -> np.ndarray:
@@ -19,19 +19,13 @@ def _whole_lab(image: np.ndarray) -> np.ndarray:
     return np.floor(lab, out=lab)
 
 
-def _cells_along(length: int, side: int) -> tuple[np.ndarray, np.ndarray]:
-    """The borders and middles of cells centred on an axis. The margins belong to the outer cells."""
-    starts = length % side // 2 + side * np.arange(length // side)
-    return np.concatenate([[0], starts[1:], [length]]), starts + side // 2
-
-
-def fit(
-    lab: np.ndarray, cell: tuple[int, int], eps_c: float, eps_s: float, spread: float, iterations: int
-) -> np.ndarray:
-    """Each pixel's most likely Gaussian after EM, with cells of the given height and width."""
-    (ys, middle_ys), (xs, middle_xs) = map(_cells_along, lab.shape[1:], cell, strict=True)
-    means = centres_at(lab, grid_seeds(middle_ys, middle_xs))
-    gaussians = aligned_gaussians(means, (spread, spread, spread, *cell))
+def fit(lab: np.ndarray, k: int, eps_c: float, eps_s: float, spread: float, iterations: int) -> np.ndarray:
+    """Each pixel's most likely Gaussian after EM."""
+    shape = lab.shape[1:]
+    cells = grid_shape(shape, k)
+    ys, xs = map(cell_borders, shape, cells, strict=True)
+    means = centres_at(lab, centred_seeds(shape, *cells))
+    gaussians = aligned_gaussians(means, (spread, spread, spread, *np.divide(shape, cells)))
     lab = padded(lab)
     moments, labels = np.zeros((len(means), 9, TERMS), np.float32), np.zeros_like(lab[0])
     for iteration in range(iterations):
@@ -44,11 +38,8 @@ def fit(
 def _segment(
     lab: np.ndarray, k: int, eps_c: float, eps_s: float, spread: float, iterations: int
 ) -> np.ndarray:
-    _, height, width = lab.shape
-    side = int(grid_spacing((height, width), k))
-    cell = min(side, height), min(side, width)
-    pieces, _ = components(fit(lab, cell, eps_c, eps_s, spread, iterations), diagonal=True)
-    return merge_by_border(pieces, lab, cell[0] * cell[1] // 4, diagonal=True)
+    pieces, _ = components(fit(lab, k, eps_c, eps_s, spread, iterations), diagonal=True)
+    return merge_by_border(pieces, lab, pieces.size // (4 * k), diagonal=True)
 
 
 METHOD = Method(
@@ -66,7 +57,8 @@ METHOD = Method(
         "iterations": Parameter(10, "T: the number of E-steps.", minimum=1, maximum=1000),
     },
     regularity=Regularity("eps_c", 1),
-    differences="The authors' program takes a cell size; here it is √(N/K), rounded down. Cells "
+    differences="The authors' program takes a cell size; here there are about K equal cells. They "
     "may be smaller than the authors' least size of 8 pixels. Densities are compared as logarithms, so they "
     "never underflow. Superpixels are 8-connected, as in the authors' program.",
+    version=2,
 )

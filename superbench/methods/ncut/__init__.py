@@ -27,7 +27,7 @@ _MAX_PARTS = 32
 _FRAGMENT_SIDES = 1.5  # Pixels per pixel of mean side: Mori's 30 on BSDS500 at K = 400.
 
 
-class Prepared(NamedTuple):
+class Eigenmaps(NamedTuple):
     """The eigenvectors as (h, w, n) maps and the coarse segments, maybe smaller than the image's `shape`."""
 
     shape: tuple[int, ...]
@@ -92,7 +92,7 @@ def _rotation(rows: np.ndarray) -> np.ndarray:
     return rotation
 
 
-def _prepare(image: np.ndarray, edges: Edges, sigma: float, vectors: int, nodes: int, seed: int) -> Prepared:
+def _prepare(image: np.ndarray, edges: Edges, sigma: float, vectors: int, nodes: int, seed: int) -> Eigenmaps:
     rng = np.random.default_rng(seed)
     contours = _ridges(_reduced(contour_map(image, edges)))
     sample, cell_side = _sample_nodes(contours.shape, nodes, rng)
@@ -105,7 +105,7 @@ def _prepare(image: np.ndarray, edges: Edges, sigma: float, vectors: int, nodes:
     embedding = median_filtered(graph.spread(values))
     unpadded = embedding[..., : values.shape[1]]
     coarse = (unpadded.reshape(contours.size, -1) @ _rotation(unpadded[tuple(sample.T)])).argmax(axis=1)
-    return Prepared(image.shape[:2], embedding, coarse, seed)
+    return Eigenmaps(image.shape[:2], embedding, coarse, seed)
 
 
 def _groups(rows: np.ndarray, labels: np.ndarray) -> list[np.ndarray]:
@@ -129,7 +129,7 @@ def _split(
     return [part for group in groups for part in _split(points, group, density, rng)]
 
 
-def _segment(prepared: Prepared, k: int) -> np.ndarray:
+def _segment(prepared: Eigenmaps, k: int) -> np.ndarray:
     shape, embedding, coarse, seed = prepared
     points, rng = embedding.reshape(coarse.size, -1), np.random.default_rng(seed)
     if k <= coarse.max():  # Too few to keep the coarse segments, so cut K ways in K eigenvectors.
@@ -176,5 +176,6 @@ METHOD = Method(
     "median filter is separable. The rotation and the k-means centres are fitted on samples, a segment with "
     "over 32 parts is split in several levels, and fragments join the neighbour with the nearest mean. An "
     "image above 250 000 pixels is cut at that size and its labels are enlarged, so its boundaries are "
-    "stepped. The count is only near K.",
+    "stepped.",
+    version=2,
 )

@@ -11,7 +11,7 @@ from superbench.kernels.colour import lab_planes
 from superbench.kernels.connectivity import absorb_small
 from superbench.kernels.threads import over_range
 from superbench.methods.base import Method, Regularity
-from superbench.methods.parameters import Parameter
+from superbench.methods.parameters import Parameter, Reducing
 from superbench.methods.pfs.density import dense_particles
 from superbench.methods.pfs.particles import finish_assignment, mean_distances, perturbations
 from superbench.methods.shared.centres import assign, padded, unpadded_labels
@@ -127,6 +127,7 @@ METHOD = Method(
             1e-4, f"Stop when {PATIENCE} rounds lower the energy by no more than this share.", maximum=1
         ),
         "seed": Parameter(0, "The seed of the random steps.", maximum=2**32 - 1),
+        "reduce": Reducing(),
     },
     regularity=Regularity("omega", 1),
     differences="Taken literally, the paper does not reach its own figures. Our readings: the spatial weight "
@@ -138,4 +139,5 @@ METHOD = Method(
     "move toward it, so that R = 1 can improve. Crossover compares mean distances. The best group changes "
     f"only when its energy falls. The search stops after T rounds, or after {PATIENCE} without a gain. "
     "SLIC's clean-up makes the superpixels connected.",
+    version=2,
 )

@@ -5,7 +5,7 @@ import numpy as np
 from superbench.edges import contour_map
 from superbench.kernels.connectivity import absorb_small
 from superbench.methods.base import Method, Regularity
-from superbench.methods.parameters import EdgeSource, Parameter
+from superbench.methods.parameters import EdgeSource, Parameter, Reducing
 from superbench.methods.rps.lattice_paths import strips_between
 from superbench.methods.shared.peaks import moved_to_peaks
 from superbench.methods.shared.seeds import cell_borders, grid_seeds, grid_shape
@@ -68,9 +68,11 @@ METHOD = Method(
         "gain": Parameter(
             100.0, "Scales contours in the cost of a path. Higher follows fainter ones.", maximum=1e4
         ),
+        "reduce": Reducing(),
     },
     regularity=Regularity("spread", -0.5),
     differences="Contours come from the structured-edge detector. The defaults were chosen on the BSDS500 "
     "validation split. Where crossing paths cut a cell apart, each piece becomes a superpixel, and those "
     "under a tenth of a cell join a neighbour.",
+    version=2,
 )

@@ -8,7 +8,7 @@ from superbench.kernels.colour import lab8_planes
 from superbench.kernels.jit import inline, kernel
 from superbench.kernels.threads import over_range
 from superbench.methods.base import Method, Regularity
-from superbench.methods.parameters import Parameter
+from superbench.methods.parameters import Parameter, Reducing
 from superbench.methods.scac.sweeps import (
     GRADIENT,
     GREY,
@@ -23,7 +23,7 @@ from superbench.methods.scac.sweeps import (
     sweep,
 )
 from superbench.methods.shared.blur import blur
-from superbench.methods.shared.seeds import grid_spacing
+from superbench.methods.shared.seeds import cell_labels, grid_shape, grid_spacing
 
 f32 = np.float32
 u32 = np.uint32
@@ -132,12 +132,6 @@ def _find_sides(state: Partition) -> Sides:
     return sides
 
 
-def _square_cells(shape: tuple[int, ...], side: float) -> np.ndarray:
-    """The starting grid, whose last row and column take up the difference."""
-    rows, columns = (np.minimum(np.arange(n) // side, max(int(n / side + 0.5) - 1, 0)) for n in shape)
-    return np.add.outer((rows * (columns[-1] + 1)).astype(np.int32), columns.astype(np.int32))
-
-
 def _evolve(
     cells: np.ndarray, features: np.ndarray, side: int, weight: float, straighten: bool
 ) -> np.ndarray:
@@ -161,7 +155,7 @@ def _evolve(
 
 def segment(features: np.ndarray, k: int, compactness: float, straighten: bool) -> np.ndarray:
     side = grid_spacing(features.shape[:2], k)
-    cells = _square_cells(features.shape[:2], side)
+    cells = cell_labels(features.shape[:2], *grid_shape(features.shape[:2], k))
     options = math.ceil(side), compactness, straighten
     if min(side, *cells.shape) < 4:  # Leaving out the outermost pixels would lose whole cells.
         return _evolve(cells, np.pad(features, ((1, 1), (1, 1), (0, 0))), *options)
@@ -177,8 +171,10 @@ METHOD = Method(
             0.8, "λ: the colour distance that counts as much as one pixel. The authors' default is 0.05."
         ),
         "straighten": Parameter(True, "Run the second stage, which straightens boundaries in plain areas."),
+        "reduce": Reducing(),
     },
     regularity=Regularity("compactness", 0.5),
     differences="Follows the authors' program, in which λ also sets the pruning threshold. Ours "
     "scans by rows, and in the first stage it does not queue a pixel again once it has been evaluated.",
+    version=2,
 )

@@ -196,4 +196,5 @@ METHOD = Method(
     differences="Follows the authors' program, which builds on LSC and multiplies the distance by "
     "1 + γ(1 − exp(−E²)) for the strongest contour E on the path. Small pieces and empty centres are treated "
     "as in our LSC.",
+    version=2,
 )

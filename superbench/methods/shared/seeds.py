@@ -49,10 +49,7 @@ def centred_seeds(shape: tuple[int, ...], rows: int, columns: int) -> np.ndarray
     return grid_seeds((ys[:-1] + ys[1:]) // 2, (xs[:-1] + xs[1:]) // 2)
 
 
-def slic_seeds(shape: tuple[int, ...], step: int) -> np.ndarray:
-    """Seeds `step` apart, with the remainder of each axis spread between them."""
-
-    def along(length: int) -> np.ndarray:
-        return cell_borders(length, max(length // step, 1))[:-1] + min(step, length) // 2
-
-    return grid_seeds(along(shape[0]), along(shape[1]))
+def slic_seeds(shape: tuple[int, ...], k: int) -> np.ndarray:
+    """About K seeds, each half of the smallest cell from its own cell's corner, as SLIC's authors have it."""
+    axes = zip(shape, grid_shape(shape, k), strict=True)
+    return grid_seeds(*(cell_borders(length, cells)[:-1] + length // cells // 2 for length, cells in axes))

@@ -4,7 +4,6 @@ Features are (H, planes, stride) float32: a row of each plane in turn, followed 
 that run over. The planes are the four of position, the six of colour, and the pixel's weight.
 """
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -16,7 +15,7 @@ from superbench.kernels.jit import inline, kernel
 from superbench.kernels.simd import LANE_INDEX, LANES, Lanes, load, repeat, store, where, whole_lanes
 from superbench.kernels.threads import over_range
 from superbench.methods.shared.merging import merge_by_mean
-from superbench.methods.shared.seeds import grid_seeds
+from superbench.methods.shared.seeds import grid_seeds, grid_shape
 
 f32 = np.float32
 u32: Any = np.uint32
@@ -36,8 +35,7 @@ class Embedding:
 
 def _seed_grid(shape: tuple[int, ...], k: int) -> tuple[np.ndarray, tuple[int, int]]:
     height, width = shape
-    rows = min(max(math.isqrt(k * height // width), 1), k)
-    columns = min(k // rows, width)
+    rows, columns = grid_shape(shape, k)
 
     def along(length: int, count: int) -> np.ndarray:
         step, spare = divmod(length, count)

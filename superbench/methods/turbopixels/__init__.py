@@ -8,7 +8,7 @@ from scipy import ndimage
 
 from superbench.kernels.connectivity import absorb_small
 from superbench.methods.base import Method, Regularity
-from superbench.methods.parameters import Parameter
+from superbench.methods.parameters import Parameter, Reducing
 from superbench.methods.shared.peaks import moved_to_peaks
 from superbench.methods.shared.seeds import centred_seeds, grid_shape, grid_spacing
 from superbench.methods.turbopixels.level_set import BAND, advance, reset_and_extend, smoothed_by_curvature
@@ -22,7 +22,7 @@ _SETTLED_SHARE = 1e-4
 _FRAGMENT_SHARE = 0.1
 
 
-class Prepared(NamedTuple):
+class Terrain(NamedTuple):
     """The image, and its gradient magnitude m with a frame of one pixel."""
 
     image: np.ndarray
@@ -33,10 +33,10 @@ def _framed(plane: np.ndarray) -> np.ndarray:
     return np.pad(plane, 1, mode="edge")
 
 
-def _prepare(image: np.ndarray) -> Prepared:
+def _prepare(image: np.ndarray) -> Terrain:
     grey = _framed(image @ np.array([0.299, 0.587, 0.114], np.float32))
     dy, dx = np.gradient(smoothed_by_curvature(grey, steps=10, step=0.1))
-    return Prepared(image, _framed(np.sqrt(dy * dy + dx * dx)[_INNER]))
+    return Terrain(image, _framed(np.sqrt(dy * dy + dx * dx)[_INNER]))
 
 
 def _edge_speed(gradient: np.ndarray, spacing: float, gain: float, locality: float) -> np.ndarray:
@@ -96,7 +96,7 @@ def _thin_to_curves(claimed: np.ndarray, owners: np.ndarray, gradient: np.ndarra
 
 
 def _segment(
-    prepared: Prepared, k: int, gain: float, curvature: float, locality: float, duration: float
+    prepared: Terrain, k: int, gain: float, curvature: float, locality: float, duration: float
 ) -> np.ndarray:
     image, gradient = prepared
     spacing = grid_spacing(image.shape[:2], k)
@@ -124,6 +124,7 @@ METHOD = Method(
         "duration": Parameter(
             5.0, "The most time steps, per pixel of seed spacing. There are never more than 500."
         ),
+        "reduce": Reducing(),
     },
     regularity=Regularity("gain", -0.5),
     differences="The seed grid is the one closest to K. Ψ is reset and the speeds are extended with the "
@@ -131,4 +132,5 @@ METHOD = Method(
     "`locality` and `duration` are Stutz's setting for BSDS500. The original returns curves; here each "
     "curve pixel joins the adjacent region of nearest mean colour, and pieces under a tenth of a cell join "
     "a neighbour.",
+    version=2,
 )
