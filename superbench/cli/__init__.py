@@ -10,6 +10,7 @@ import typer
 from superbench import __version__
 from superbench.cli.baseline import baseline
 from superbench.cli.check import check
+from superbench.cli.compare import compare
 from superbench.cli.data import data
 from superbench.cli.evaluate import evaluate
 from superbench.cli.methods import methods
@@ -34,6 +35,7 @@ app.command()(evaluate)
 app.command()(tune)
 app.command()(table)
 app.command()(plot)
+app.command()(compare)
 app.command()(report)
 app.command()(check)
 app.command()(baseline)

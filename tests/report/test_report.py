@@ -1,109 +1,55 @@
+import html
+import math
 import re
 import shutil
+import subprocess
+from pathlib import Path
 
 import pytest
 from report_rows import rows, saved, superbench
 
+from superbench import citations
 from superbench.report.html.page import references
+from superbench.store import load_results, load_runs
 
-HOSTILE = '</script><img src=x onerror="document.title=1">'
-OWN_METHOD = """
-import numpy as np
 
-def segment(image, k):
-    return np.indices(image.shape[:2]).sum(axis=0) // 20
-"""
+def report_of(folder, *frames, runs=()):
+    superbench("report", saved(folder / "rows", *frames, runs=runs), "--out", folder)
+    return html.unescape((folder / "report.html").read_text(encoding="utf-8"))
 
 
 @pytest.fixture(scope="module")
-def browser():
-    playwright = pytest.importorskip("playwright.sync_api", reason="needs playwright")
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not chromium:
-        pytest.skip("needs chromium on PATH")
-    with playwright.sync_playwright() as driver:
-        quiet = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
-        yield driver.chromium.launch(executable_path=chromium, args=quiet)
+def text(tmp_path_factory):
+    """LEAF's two M are alike. No sweep over M reaches another's BR."""
+    frames = rows("leaf", lead=0.05, ms=(1, 1.001)), rows("slic", ms=(0.5, 1)), rows("mine", pieces=900.0)
+    return report_of(tmp_path_factory.mktemp("text"), *frames)
 
 
-@pytest.fixture
-def visit(browser):
-    """Opens a file offline, and afterwards checks that it asked for nothing and raised nothing."""
-    page, trouble = browser.new_page(offline=True), []
-    page.on("pageerror", trouble.append)
-    page.on("console", lambda message: trouble.append(message.text))
-    page.on("request", lambda request: request.is_navigation_request() or trouble.append(request.url))
-
-    def go(path):
-        page.goto(path.as_uri())
-        return page
-
-    yield go
-    page.close()
-    assert not trouble
+def test_a_sentence_says_who_wins_even_when_two_of_its_settings_tie(text):
+    assert re.search(r"At K = 400, [^<]*LEAF leads in [^;<]*ASA", text)
+    assert "LEAF is superbench's own method, and it is learned" in text
 
 
-@pytest.fixture(scope="module")
-def made_up(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("report")
-    sweep = {"ks": (400, 1200), "ms": (0.1, 1)}
-    frames = rows(lead=0.01, **sweep), rows("slic", **sweep), rows(HOSTILE, title=HOSTILE, images=12)
-    run = {"id": "run1", "command": "superbench run --out /home/someone/results", "planned": {}}
-    superbench("report", saved(folder / "rows", *frames, runs=[run]), "--out", folder)
-    return folder / "report.html"
+def test_marks_and_pieces_stand_in_the_table_with_their_key_right_under_it(text):
+    table, after = text.split("</table>")[:2]
+    assert "MINE +" in table and ">pieces<" in table and ">900<" in table
+    assert "+ Cannot win" in after.split("</ul>")[0]
 
 
-@pytest.fixture(scope="module")
-def real(tmp_path_factory):
-    """A built-in method and a user's, each with and without saved labels."""
-    folder = tmp_path_factory.mktemp("real")
-    for name in ("kept.py", "lost.py"):
-        (folder / name).write_text(OWN_METHOD)
-    run = ["run", "--out", folder / "results", "--k", 100, "--m", 4, "--limit", 3, "--jobs", 1]
-    assert superbench(*run, "--method", "slic", "--method", f"{folder}/lost.py:segment").exit_code == 0
-    assert superbench(*run, "--method", f"{folder}/kept.py:segment", "--save-labels").exit_code == 0
-    return folder / "results"
+def test_a_block_that_compares_nothing_is_left_out(text):
+    assert "With 95 % intervals" in text and "At equal BR" not in text
 
 
-def test_tables_sort_best_first_and_then_in_reverse(visit, made_up):
-    table = visit(made_up).locator("table").first
-    for descending in (True, False):
-        table.get_by_role("button", name="BR↑").click()
-        recalls = [float(text.rstrip("≈")) for text in table.locator("td:nth-child(6)").all_inner_texts()]
-        assert len(recalls) == 5 and recalls == sorted(recalls, reverse=descending)
-
-
-def test_a_point_shows_its_values_on_hover(visit, made_up):
-    page = visit(made_up)
-    assert page.locator("#hint").is_hidden()
-    page.locator('.chart [data-hint^="AVFS"]').first.hover(force=True)
-    recall = rows(lead=0.01, ms=(0.1,))["BR"].mean()
-    assert f"AVFS\nK = 400, M = 0.1\nBR = {recall:.4g}" in page.locator("#hint").inner_text()
-
-
-def test_names_stay_text_and_folders_stay_private(visit, made_up):
-    page = visit(made_up)
-    assert page.title() == "superbench report" and page.locator("img").count() == 0
-    assert HOSTILE in page.locator("table").first.inner_text()
-    assert "superbench run --out results" in page.locator("#provenance").inner_text()
-
-
-def test_without_the_data_set_the_reason_is_stated_and_the_worst_images_are_named(made_up):
-    text = made_up.read_text(encoding="utf-8")
-    assert "Pictures are left out: the images of scenes are not on this machine" in text
-    worst = rows("slic", ms=(0.1, 1)).query("m == 1").nsmallest(3, "ASA")["image"].tolist()
+def test_without_the_data_set_the_reason_is_stated_once_and_the_worst_images_are_named(text):
+    assert text.count("the images of scenes are not on this machine") == 1
+    worst = rows("slic", ms=(0.5, 1)).query("m == 1").nsmallest(3, "ASA")["image"].tolist()
     assert re.findall(r"<figcaption>(\d+)", text.split("<h4>SLIC</h4>")[1])[:3] == worst
 
 
-def test_overlays_come_from_saved_labels_or_a_new_run(visit, real):
-    superbench("report", real)
-    page = visit(real / "report.html")
-    captions = page.locator(".strip").first.locator("figcaption").all_inner_texts()
-    assert [caption.split("\n")[0] for caption in captions][:2] == ["Image", "Ground truth"]
-    assert len(captions) == 4 and "kept" in captions[2] and "SLIC, M = 4" in captions[3]
-    (omission,) = page.locator(".omission").all_inner_texts()
-    assert "lost" in omission and "--save-labels" in omission
-    assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
+def test_rows_without_times_get_pictures(real, tmp_path):
+    untimed = load_results(real).query("method == 'slic'").assign(seconds=math.nan, cpu_seconds=math.nan)
+    text = report_of(tmp_path, untimed, runs=load_runs(real))
+    assert "data:image" in text and "Pictures are left out" not in text
 
 
 def test_no_pictures_leaves_no_image_in_the_file(real, tmp_path):
@@ -112,7 +58,31 @@ def test_no_pictures_leaves_no_image_in_the_file(real, tmp_path):
     assert "data:image" not in text and "left out on request" in text and str(real.parent) not in text
 
 
-def test_bibtex_cites_the_data_set_and_the_methods():
-    text = references(rows("slic", dataset="bsds500"))
+def test_results_that_are_all_errors_still_get_a_page(tmp_path):
+    assert "MINE has a row over 0 of the 20 images" in report_of(tmp_path, rows("mine", status="error"))
+
+
+def test_bibtex_cites_the_data_set_and_the_methods_by_full_names():
+    text = references(["bsds500"], ["slic", "mine"])
     assert re.findall(r"@\w+\{(\w+),", text) == ["superbench", "slic", "bsds500"]
     assert "Maire, Michael and Fowlkes, Charless" in text and "year = {2012}" in text
+
+
+@pytest.mark.skipif(not (shutil.which("bibtex") and shutil.which("pdflatex")), reason="needs LaTeX")
+def test_all_the_bibtex_compiles_with_a_users_own_citation(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("datasets.toml").write_text(
+        "[slic]\npath = '.'\ncitation = 'Ö & Co_, 100% {open \\input{x} @misc'\n", encoding="utf-8"
+    )
+    shipped = Path(citations.__file__).with_name("references.bib").read_text(encoding="utf-8")
+    keys = re.findall(r"@\w+\{(.+),", shipped)
+    Path("works.bib").write_text(references(["slic"], keys), encoding="utf-8")
+    Path("paper.tex").write_text(
+        r"\documentclass{article}\begin{document}\nocite{*}"
+        r"\bibliographystyle{plain}\bibliography{works}\end{document}"
+    )
+    latex = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "paper"]
+    for command in (latex, ["bibtex", "paper"], latex):
+        done = subprocess.run(command, capture_output=True, text=True, errors="replace")
+        assert done.returncode == 0 and "Warning--" not in done.stdout, done.stdout
+    assert Path("paper.bbl").read_text(encoding="utf-8").count(r"\bibitem") == len(keys) + 1

@@ -1,168 +1,245 @@
-"""What each figure shows, as numbers. `drawing` draws them."""
+"""Drafts figures from scores: the standard ones, or one with the axes that a user chose."""
 
-import math
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from itertools import chain
+from typing import Literal
 
+import numpy as np
 import pandas as pd
 
-from superbench.analysis.marks import INCOMPLETE, explain_marks, marked
-from superbench.analysis.scores import Contender, Point, Scores, at_one_m, by_contender, by_k, marks_of
+from superbench.analysis.marks import explain_marks, marked
+from superbench.analysis.scores import Point, Scores, at_one_m, by_contender, by_k, curves_along_k, marks_of
 from superbench.analysis.selection import Condition, conditions, file_stem
-from superbench.metrics import METRICS
-from superbench.report.figures.styles import Style, assign_styles
+from superbench.errors import InputError
+from superbench.report.figures.figure import SETTING_AXES, AxisPair, Curve, Figure, column_of
+from superbench.report.figures.styles import Style, assign_styles, is_known
 
+type Varied = Literal["k", "m", "level"]
+
+_SWEEPS: tuple[Varied, ...] = "level", "m", "k"
 _REGULARITY = ("CO", "CD", "SRC")
-_LEVELS = {
-    "gaussian": "Noise σ, on 0–1",
-    "salt-pepper": "Share of salt and pepper",
-    "blur": "Blur σ, in pixels",
-}
-_AXES = {"n": "Superpixels obtained", "seconds": "Seconds per image"}
+# What papers on deep superpixels show.
+_PAPER = [AxisPair("n", "ASA"), AxisPair("BR", "BP"), AxisPair("n", "CO")]
 
 
 @dataclass(frozen=True)
-class Curve:
-    """A variant's points, in the order of their line. Each maps k, m, level and the columns to numbers."""
+class Drafts:
+    """The figures that some rows can fill. `scored` holds their conditions."""
 
-    contender: Contender
-    label: str
-    style: Style
-    points: list[dict[str, float]]
+    frame: pd.DataFrame
+    scored: dict[Condition, Scores]
+    colours: Mapping[str, str] = field(default_factory=dict)
 
+    def standard(self, for_paper: bool = True) -> list[Figure]:
+        """A degradation with several levels is drawn over its level only.
 
-@dataclass(frozen=True)
-class Figure:
-    """Panels that share their curves and the column `x`, one for each of `ys`."""
+        Unless they are `for_paper`, the figures hold no panel twice.
+        """
+        over_level = list(self._over_level())
+        families = {drafter.condition for drafter in over_level}
+        plain = [one for one in self._each_condition() if one.condition._replace(level=0.0) not in families]
+        return _finished(
+            chain(
+                *(drafter.standard(for_paper) for drafter in plain),
+                *(
+                    one.along("level", [AxisPair("level", y) for y in (*one.shown, "n")])
+                    for one in over_level
+                ),
+            )
+        )
 
-    name: str
-    condition: Condition
-    title: str
-    x: str
-    ys: list[str]
-    curves: list[Curve]
-    notes: list[str]
+    def chosen(self, panels: list[AxisPair], along: str | None = None) -> list[Figure]:
+        """These panels, for each condition that has their columns. Without `along`, the x axes may say."""
+        across = {along} if along else {"k" if panel.x == "n" else panel.x for panel in panels}
+        sweep = next((name for name in _SWEEPS if name in across), None)
+        drafters = list(self._over_level() if sweep == "level" else self._each_condition())
+        if not drafters:
+            raise InputError("curves along the level need results at several levels of a degradation")
+        figures = _finished(figure for drafter in drafters for figure in drafter.chosen(panels, sweep))
+        if not figures:
+            wanted = ", ".join(f"{panel.y} against {panel.x}" for panel in panels)
+            raise InputError(f"there is nothing to plot: no setting has values for {wanted}")
+        return figures
 
-    def axis_label(self, column: str) -> str:
-        if column in METRICS:
-            # An arrow would point sideways on a vertical axis.
-            return f"{column} ({'higher' if METRICS[column].higher_is_better else 'lower'} is better)"
-        degradation = self.condition.degradation
-        return _LEVELS.get(degradation, degradation) if column == "level" else _AXES[column]
+    def _each_condition(self) -> Iterator[_Drafter]:
+        styles = self._styles()
+        return (_Drafter(condition, scores, styles) for condition, scores in self.scored.items())
 
-    def is_logarithmic(self, column: str) -> bool:
-        """Times are, when they span more than a factor of ten."""
-        values = [
-            point[column] for curve in self.curves for point in curve.points if not math.isnan(point[column])
-        ]
-        return column == "seconds" and max(values, default=0) > 10 * min(values, default=0) > 0
+    def _over_level(self) -> Iterator[_Drafter]:
+        """Each degradation with its levels together, and level 0 where the same cases were run undegraded."""
+        if not any(condition.degradation for condition in self.scored):
+            return
+        groups, other = dict(conditions(self.frame)), next(iter(self.scored.values()))
+        for family in dict.fromkeys(one._replace(level=0.0) for one in groups if one.degradation):
+            rows = pd.concat([rows for one, rows in groups.items() if one._replace(level=0.0) == family])
+            clean = groups.get(family._replace(degradation=""))
+            if clean is not None and family not in groups:
+                settings = rows[["method", "params", "k", "m"]].drop_duplicates()
+                rows = pd.concat([clean[clean["image"].isin(rows["image"].unique())].merge(settings), rows])
+            if rows["level"].nunique() > 1:
+                rows.attrs = self.frame.attrs
+                yield _Drafter(family, Scores(rows, other.presentation, other.lineup), self._styles())
 
-    def panels(self) -> list[Figure]:
-        """Each panel as a figure of its own."""
-        return [replace(self, name=f"{self.name}-{y.lower()}", ys=[y]) for y in self.ys]
-
-    def numbers(self) -> pd.DataFrame:
-        where = self.condition._asdict()
-        return pd.DataFrame(
-            [
-                where | dict(zip(("method", "params", "title"), curve.contender, strict=False)) | point
-                for curve in self.curves
-                for point in curve.points
-            ]
+    def _styles(self) -> dict[str, Style]:
+        contenders = {point.contender for scores in self.scored.values() for point in scores.points}
+        # A curve through several choices of parameters takes the style of the method's defaults.
+        defaults = {
+            one.method: one._replace(params="") for one in sorted(contenders, key=lambda one: one.highlighted)
+        }
+        return assign_styles(
+            {one.spec: one for one in (*defaults.values(), *contenders)}.values(), self.colours
         )
 
 
-def build_figures(frame: pd.DataFrame) -> list[Figure]:
-    """Every figure that the rows can fill. A degradation with several levels is drawn over its level only."""
-    groups = dict(conditions(frame))
-    scored = {condition: Scores(rows) for condition, rows in groups.items()}
-    styles = assign_styles(entry.contender for scores in scored.values() for entry in scores.points)
-    figures: list[Figure] = []
-    for family in dict.fromkeys(condition._replace(level=0.0) for condition in groups):
-        members = [condition for condition in groups if condition._replace(level=0.0) == family]
-        rows = _with_undegraded(pd.concat([groups[member] for member in members]), groups.get(_clean(family)))
-        if family.degradation and rows["level"].nunique() > 1:
-            figures += _Drafter(family, Scores(rows), styles).over_level()
-        else:
-            drafter = _Drafter(members[0], scored[members[0]], styles)
-            figures += [*drafter.over_m(), *drafter.over_count()]
-    return [figure for figure in figures if figure.curves and figure.ys]
+def along_k(points: list[Point]) -> list[list[Point]]:
+    """Curves with one point at each K, which `tune` may have given other parameters and M at each.
+
+    Where M was swept, a curve keeps to the M that has the most K, and takes the M nearest to 1 at any other.
+    """
+    kept = {point.index: point for own in by_contender(points).values() for point in _one_at_each_k(own)}
+    return [[kept[point.index] for point in curve] for curve in curves_along_k(kept.values())]
 
 
-def _clean(condition: Condition) -> Condition:
-    return condition._replace(degradation="", level=0.0)
+def _one_at_each_k(points: list[Point]) -> list[Point]:
+    usual = set(at_one_m(points))
+    return [
+        min(choices, key=lambda point: (point not in usual, point.distance_from_default))
+        for choices in by_k(points).values()
+    ]
 
 
-def _with_undegraded(rows: pd.DataFrame, clean: pd.DataFrame | None) -> pd.DataFrame:
-    """Add level 0 for the same settings and images, where it was run."""
-    if clean is None or (rows["level"] == 0).any():
-        return rows
-    settings = rows[["method", "params", "k", "m"]].drop_duplicates()
-    return pd.concat([clean[clean["image"].isin(rows["image"].unique())].merge(settings), rows])
+def own_points(points: list[Point]) -> list[Point]:
+    """The points that a figure is about: highlighted ones, or else those of users' methods, or else all."""
+    highlighted = [point for point in points if point.contender.highlighted]
+    return highlighted or [point for point in points if not is_known(point.contender.method)] or points
+
+
+def _finished(figures: Iterator[Figure]) -> list[Figure]:
+    """Those that show anything, under names that differ even where letter case does not count."""
+    uses: Counter[str] = Counter()
+    finished = []
+    for figure in filter(lambda figure: figure.curves, figures):
+        uses[figure.name.lower()] += 1
+        number = uses[figure.name.lower()]
+        finished.append(replace(figure, name=figure.name + f"-{number}" * (number > 1)))
+    return finished
 
 
 @dataclass(frozen=True)
 class _Drafter:
     condition: Condition
     scores: Scores
-    styles: dict[Contender, Style]
+    styles: dict[str, Style]
 
-    def over_m(self) -> Iterator[Figure]:
-        """Regularity against recall, for each K at which M was swept (or each K, if it never was)."""
+    @property
+    def points(self) -> list[Point]:
+        return [point for point in self.scores.points if point.images]
+
+    @property
+    def shown(self) -> list[str]:
+        return [column for column in self.scores.shown if column != "n"]
+
+    def standard(self, for_paper: bool) -> Iterator[Figure]:
+        shown = self.shown
         x = "BR" if "BR" in self.scores.metrics else "EV"
-        if x not in self.scores.metrics:
+        yield from self.along("m", [AxisPair(x, y) for y in _REGULARITY if y in shown], x.lower())
+        over_count = [AxisPair("n", y) for y in shown]
+        extra = _PAPER * ({"ASA", "BR", "BP", "CO"} <= set(shown))
+        if for_paper:
+            yield from self.along("k", over_count, "count")
+            yield from self.along("k", extra, "paper")
+        else:
+            yield from self.along("k", list(dict.fromkeys(extra + over_count)), "count")
+
+    def chosen(self, panels: list[AxisPair], sweep: Varied | None) -> Iterator[Figure]:
+        own = own_points(self.points)
+        swept_m_only = len(by_k(own)) == 1 and len(own) > len(by_contender(own))
+        columns = dict.fromkeys([*(panel.x for panel in panels), *(panel.y for panel in panels)])
+        return self.along(sweep or ("m" if swept_m_only else "k"), panels, *map(str.lower, columns))
+
+    def along(self, sweep: Varied, panels: list[AxisPair], *name: str) -> Iterator[Figure]:
+        """One figure along K, or one for each K. Along M, a K at which M was swept is preferred."""
+        if sweep == "k":
+            yield self._figure(name, "along K", sweep, panels, along_k(self.points))
             return
-        at_k = {k: list(by_contender(entries).values()) for k, entries in by_k(self._entries()).items()}
+        at_k = {
+            k: list(by_contender(points).values())
+            for k, points in by_k(self.points).items()
+            if not all(point.background for point in points)
+        }
+        if sweep == "level":
+            for k, curves in at_k.items():
+                curves = list(map(at_one_m, curves))
+                yield self._figure((f"k{k}", *(name or ["level"])), f"K = {k}", sweep, panels, curves)
+            return
         swept = {k: curves for k, curves in at_k.items() if max(map(len, curves)) > 1}
         for k, curves in (swept or at_k).items():
-            yield self._figure(f"k{k}-{x.lower()}", f"K = {k}, along M", x, list(_REGULARITY), curves)
+            yield self._figure((f"k{k}", *name), f"K = {k}, along M", sweep, panels, curves)
 
-    def over_count(self) -> Iterator[Figure]:
-        curves = [at_one_m(entries) for entries in by_contender(self._entries()).values()]
-        ys = [*self.scores.metrics, *["seconds"] * bool(self.scores.images_with("seconds"))]
-        yield self._figure("count", "along K", "n", ys, curves)
-
-    def over_level(self) -> Iterator[Figure]:
-        for k, entries in by_k(self._entries()).items():
-            curves = [at_one_m(own) for own in by_contender(entries).values()]
-            yield self._figure(f"k{k}-level", f"K = {k}", "level", [*self.scores.metrics, "n"], curves)
-
-    def _entries(self) -> list[Point]:
-        return [entry for entry in self.scores.points if entry.images]
-
-    def _figure(self, name: str, subject: str, x: str, ys: list[str], curves: list[list[Point]]) -> Figure:
-        condition = self.condition
-        level = f"{condition.level:g}" if condition.level else ""
-        data = condition.dataset if x == "level" else condition.data
-        variants = by_contender(self.scores.points)
-        failed = [
-            variant.label for variant, own in variants.items() if not any(entry.images for entry in own)
+    def _figure(
+        self,
+        name: tuple[str, ...],
+        subject: str,
+        sweep: Varied,
+        panels: list[AxisPair],
+        curves: list[list[Point]],
+    ) -> Figure:
+        condition, scores = self.condition, self.scores
+        panels = [panel for panel in panels if any(self._has(points, panel) for points in curves)]
+        drawn = [self._curve(points, sweep) for points in curves]
+        lacking = [
+            f"No {panel.y} against {panel.x}: {', '.join(dict.fromkeys(names))}."
+            for panel in panels
+            if (names := [one.label for one in drawn if not self._has(one.points, panel)])
         ]
+        drawn = [curve for curve in drawn if any(self._has(curve.points, panel) for panel in panels)]
+        level = f"{condition.level:g}" if condition.level else ""
+        data = condition.dataset if sweep == "level" else condition.data
         return Figure(
-            name=file_stem(
-                condition.dataset, condition.protocol, condition.degradation, level, *name.split("-")
-            ),
+            name=file_stem(condition.dataset, condition.protocol, condition.degradation, level, *name),
             condition=condition,
-            title=f"{data}, {subject} ({self.scores.extent}, {condition.scoring})",
-            x=x,
-            ys=ys,
-            curves=[self._curve(entries, name_m=x not in METRICS) for entries in curves],
-            notes=explain_marks(marks_of(entry for curve in curves for entry in curve))
-            + [f"Failed on every image: {', '.join(failed)}."] * bool(failed),
+            title=f"{data}, {subject} ({scores.extent}, {condition.scoring})",
+            scores=scores,
+            panels=panels,
+            curves=drawn,
+            notes=[*self._notes(drawn), *lacking],
         )
 
-    def _curve(self, entries: list[Point], name_m: bool) -> Curve:
-        first = entries[0]
-        label = first.contender.label + f", M = {first.m:g}" * (name_m and first.distance_from_default > 0)
-        points = [
-            {
-                "k": entry.k,
-                "m": entry.m,
-                "level": entry.level,
-                **{column: self.scores.mean(entry, column) for column in self.scores.columns},
-                "images": entry.images,
-                "complete": INCOMPLETE not in entry.marks,
-            }
-            for entry in entries
-        ]
-        return Curve(first.contender, marked(label, marks_of(entries)), self.styles[first.contender], points)
+    def _has(self, points: list[Point], panel: AxisPair) -> bool:
+        if not {panel.x, panel.y} <= {*SETTING_AXES, *self.scores.columns}:
+            return False
+        xs, ys = (column_of(self.scores, points, column) for column in (panel.x, panel.y))
+        return bool(np.isfinite(xs + ys).any())
+
+    def _notes(self, curves: list[Curve]) -> Iterator[str]:
+        points = [point for curve in curves for point in curve.points]
+        yield from explain_marks(marks_of(points))
+        most = {
+            curve.points[0].contender.label: column_of(self.scores, curve.points, "pieces").max()
+            for curve in curves
+        }
+        if broken := [
+            f"{label} {count:,.0f}" if count >= 10 else f"{label} {count:.2g}"
+            for label, count in most.items()
+            if count > 0
+        ]:
+            yield f"Extra pieces per image, at most: {'; '.join(broken)}."
+        if seeded := [curve.label for curve in curves if any(point.seeds > 1 for point in curve.points)]:
+            yield f"Means over seeds: {'; '.join(seeded)}."
+        everyone = by_contender(self.scores.points)
+        if failed := [one.label for one, own in everyone.items() if not any(point.images for point in own)]:
+            yield f"Failed on every image: {', '.join(failed)}."
+
+    def _curve(self, points: list[Point], sweep: Varied) -> Curve:
+        first = points[0]
+        contender, label = first.contender, first.contender.label
+        if len(by_contender(points)) > 1:
+            contender = contender._replace(params="")
+            label = f"{contender.title}, tuned per K"
+        elif sweep != "m" and len({repr(point.m) for point in points}) > 1:
+            label += ", M per K"
+        elif sweep != "m" and first.distance_from_default > 0:
+            label += f", M = {first.m:g}"
+        return Curve(contender.spec, marked(label, marks_of(points)), self.styles[contender.spec], points)

@@ -5,6 +5,7 @@ import textwrap
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -12,16 +13,22 @@ import matplotlib
 import matplotlib.figure
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
-from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
 
+from superbench.analysis.estimates import Floats
+from superbench.analysis.marks import marked
+from superbench.analysis.scores import Point
 from superbench.files.atomic import writing
 from superbench.report.escaping import printable, spreadsheet_csv
-from superbench.report.figures.curves import Figure
+from superbench.report.figures.figure import AxisPair, Figure
 from superbench.report.figures.styles import Style
 
 # Inches: the text width and column width of a two-column page.
-_FULL_WIDTH, _COLUMN_WIDTH = 7.2, 3.5
+FULL_WIDTH, _COLUMN_WIDTH = 7.2, 3.5
+NOTE_LINE = 0.11
+SUFFIXES = (".pdf", ".png")
 _PNG_DPI = 250
+_NOTE_COLOUR = "#444444"
 _LOOK = {
     "font.size": 7.5,
     "axes.labelsize": 7.5,
@@ -32,6 +39,7 @@ _LOOK = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.grid": True,
+    "axes.axisbelow": True,
     "axes.formatter.useoffset": False,
     "grid.color": "#e6e6e6",
     "grid.linewidth": 0.5,
@@ -44,6 +52,15 @@ _LOOK = {
 }
 
 
+@dataclass(frozen=True)
+class Look:
+    """`width` is in inches; without it, one panel is a column wide and several span the page."""
+
+    title: bool = True
+    notes: bool = True
+    width: float | None = None
+
+
 @contextmanager
 def house_style() -> Iterator[None]:
     with matplotlib.rc_context(_LOOK), warnings.catch_warnings():  # type: ignore[arg-type]
@@ -51,86 +68,131 @@ def house_style() -> Iterator[None]:
         yield
 
 
-def save_figure(figure: Figure, folder: Path, titled: bool = True) -> None:
-    """Write the figure as PDF and PNG, and its numbers as CSV."""
+def save_drawing(drawing: matplotlib.figure.Figure, path: Path, title: str, dpi: int = _PNG_DPI) -> None:
+    """Write a PDF or PNG, as the suffix says. The same drawing gives the same bytes."""
+    form = path.suffix.lower()[1:]
+    metadata = {"Title": printable(title)} | ({"CreationDate": None} if form == "pdf" else {})
+    with writing(path) as temporary:
+        drawing.savefig(temporary, format=form, dpi=dpi, metadata=metadata)
+
+
+def save_figure(figure: Figure, paths: list[Path], look: Look) -> None:
+    """Write the figure to each path, and its numbers to one that ends in .csv."""
     with house_style():
-        drawing = draw(figure, titled)
-        with writing(folder / f"{figure.name}.png") as path:
-            drawing.savefig(path, format="png", dpi=_PNG_DPI)
-        drawing.set_layout_engine("none")
-        with writing(folder / f"{figure.name}.pdf") as path:
-            drawing.savefig(path, format="pdf", metadata={"CreationDate": None, "Title": figure.title})
-    with writing(folder / f"{figure.name}.csv") as path:
-        path.write_text(spreadsheet_csv(figure.numbers()), encoding="utf-8")
+        drawing = draw(figure, look)
+        for path in paths:
+            if path.suffix == ".csv":
+                with writing(path) as temporary:
+                    temporary.write_text(spreadsheet_csv(figure.numbers()), encoding="utf-8")
+            else:
+                save_drawing(drawing, path, figure.title)
+                drawing.set_layout_engine("none")
 
 
-def draw(figure: Figure, titled: bool = True) -> matplotlib.figure.Figure:
+def draw(figure: Figure, look: Look) -> matplotlib.figure.Figure:
     """The panels in a grid, above a shared legend and the notes."""
-    across = len(figure.ys) if len(figure.ys) <= 3 else 4 if len(figure.ys) > 6 else 3
-    down = math.ceil(len(figure.ys) / across)
-    width = _COLUMN_WIDTH if across == 1 else _FULL_WIDTH
-    labels = [textwrap.fill(printable(curve.label), 48) for curve in figure.curves]
+    count = len(figure.panels)
+    width = look.width or (_COLUMN_WIDTH if count == 1 else FULL_WIDTH)
+    down = math.ceil(count / max(1, int(width / 1.75)))
+    across = math.ceil(count / down)
+    labels = [textwrap.fill(printable(curve.label), min(48, int(width * 13))) for curve in figure.curves]
     longest = max(len(line) for label in labels for line in label.split("\n"))
-    legend_across = max(1, min(len(labels), int(width / (0.58 + 0.056 * longest))))
-    legend_lines = math.ceil(len(labels) / legend_across) + sum(label.count("\n") for label in labels)
-    notes = "\n".join(textwrap.fill(printable(note), int(width * 19)) for note in figure.notes)
-    title = textwrap.fill(printable(figure.title), int(width * 16)) * titled
-    footer = 0.1 + 0.15 * legend_lines + 0.11 * len(notes.splitlines())
-    height = down * (2.5 if across < 4 else 2.05) + 0.15 * len(title.splitlines()) + footer
+    legend_down = math.ceil(len(labels) / max(1, int(width / (0.5 + 0.06 * longest))))
+    notes = wrapped_notes(figure.notes * look.notes, width)
+    title = textwrap.fill(printable(figure.title), int(width * 16)) * look.title
+    legend_lines = legend_down + sum(label.count("\n") for label in labels)
+    footer = 0.12 + 0.15 * legend_lines + NOTE_LINE * len(notes.splitlines())
+    panel_height = min(0.85 * width / across + 0.15, 0.72 * width)
+    height = down * panel_height + 0.15 * len(title.splitlines()) + footer
 
     drawing = matplotlib.figure.Figure(figsize=(width, height))
     drawing.set_layout_engine("constrained", rect=(0, footer / height, 0.99, 1 - footer / height))
-    for index, y in enumerate(figure.ys, 1):
-        lines = draw_panel(drawing.add_subplot(down, across, index), figure, y)
+    for index, panel in enumerate(figure.panels, 1):
+        axes = drawing.add_subplot(down, across, index)
+        lines = draw_panel(axes, figure, panel, ticks=3 if width / across < 2 else 5)
     if title:
         drawing.suptitle(title, fontsize=8)
-    drawing.legend(
+    legend = drawing.legend(
         lines,
         labels,
         loc="upper center",
         bbox_to_anchor=(0.5, footer / height),
-        ncols=legend_across,
+        ncols=math.ceil(len(labels) / legend_down),
         frameon=False,
-        handlelength=3,
-        columnspacing=1.4,
+        handlelength=2.6,
+        handletextpad=0.5,
+        columnspacing=1.2,
         borderaxespad=0,
     )
-    drawing.text(0.5, 0.04 / height, notes, ha="center", va="bottom", fontsize=6, color="#444444")
+    for text, curve in zip(legend.get_texts(), figure.curves, strict=True):
+        text.set_fontweight("bold" if curve.style.highlighted else "normal")
+    add_notes(drawing, notes)
     return drawing
 
 
-def draw_panel(axes: Axes, figure: Figure, y: str) -> list[Line2D]:
-    axes.set(xlabel=figure.axis_label(figure.x), ylabel=figure.axis_label(y), axisbelow=True)
-    axes.locator_params(axis="x", nbins=3 if len(figure.ys) > 6 else 5, steps=[1, 2, 4, 5, 10])
-    # The first curves are the user's own and the leading methods, so they go on top.
-    lines = [
-        axes.plot(
-            [point[figure.x] for point in curve.points],
-            [point[y] for point in curve.points],
-            zorder=3 - index / 1000,
-            **line_options(curve.style, len(curve.points)),
-        )[0]
-        for index, curve in enumerate(figure.curves)
-    ]
-    if figure.is_logarithmic(y):
-        axes.set_yscale("log")
-        low, high = axes.get_ylim()
-        # A short axis may hold only one power of ten, so it gets more labels.
-        axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 1000 * low else (1,), numticks=12))
-        axes.yaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
-        axes.yaxis.set_minor_formatter(NullFormatter())
+def wrapped_notes(notes: list[str], width: float) -> str:
+    return "\n".join(textwrap.fill(printable(note), int(width * 20)) for note in notes)
+
+
+def add_notes(drawing: matplotlib.figure.Figure, text: str) -> None:
+    drawing.text(
+        0.5, 0.04 / drawing.get_figheight(), text, ha="center", va="bottom", size=6, color=_NOTE_COLOUR
+    )
+
+
+def draw_panel(axes: Axes, figure: Figure, panel: AxisPair, ticks: int = 5) -> list[Line2D]:
+    """Returns each curve's line. The marks on its points have the line's `gid` with a suffix."""
+    lines = []
+    for index, curve in enumerate(figure.curves):
+        xs, ys = figure.values(curve, panel.x), figure.values(curve, panel.y)
+        # The first curves are the user's own and the leading methods, so they go on top.
+        order = 3 + curve.style.highlighted - index / (len(figure.curves) + 1)
+        lines += axes.plot(xs, ys, zorder=order, gid=f"curve{index}", **line_options(curve.style, len(xs)))
+        _mark_points(axes, curve.points, xs, ys, f"curve{index}")
+    axes.set(xlabel=printable(figure.axis_label(panel.x)), ylabel=printable(figure.axis_label(panel.y)))
+    for axis, name, column, limits, bins in (
+        (axes.xaxis, "x", panel.x, panel.x_range, ticks),
+        (axes.yaxis, "y", panel.y, panel.y_range, 6),
+    ):
+        if figure.is_logarithmic(column) and (limits is None or min(limits) > 0):
+            axes.set(**{f"{name}scale": "log"})
+            low, high = limits or axis.get_data_interval()
+            # A short axis may hold only one power of ten, so it gets more labels.
+            steps = (1, 2, 5) if high < 10 ** (bins / 2.5) * low else (1,)
+            axis.set_major_locator(LogLocator(subs=steps, numticks=12))
+            axis.set_major_formatter(StrMethodFormatter("{x:g}"))
+            axis.set_minor_formatter(NullFormatter())
+        else:
+            axis.set_major_locator(MaxNLocator(bins, steps=[1, 2, 4, 5, 10]))
+        if limits:
+            axes.set(**{f"{name}lim": limits})
     return lines
+
+
+def _mark_points(axes: Axes, points: list[Point], xs: Floats, ys: Floats, gid: str) -> None:
+    """Ring the points that have marks of their own. A mark of the whole curve stands in the legend alone."""
+    shared = frozenset.intersection(*(point.marks for point in points))
+    own = [index for index, point in enumerate(points) if point.marks != shared]
+    if not own:
+        return
+    ring = {"marker": "o", "markersize": 7, "markerfacecolor": "none", "markeredgewidth": 0.5}
+    axes.plot(xs[own], ys[own], linestyle="none", color=_NOTE_COLOUR, zorder=5, gid=f"{gid}-rings", **ring)
+    for index in own:
+        symbols = marked("", points[index].marks - shared).strip()
+        look = {"color": _NOTE_COLOUR, "size": 6, "zorder": 5, "gid": f"{gid}-{index}", "in_layout": False}
+        axes.annotate(symbols, (xs[index], ys[index]), (2.2, 2.2), textcoords="offset points", **look)
 
 
 def line_options(style: Style, points: int) -> dict[str, Any]:
     """Matplotlib's keywords for a curve of so many points."""
-    size = 5.0 if points == 1 else 3.4 if points < 9 else 2.8
+    size = (5.0 if points == 1 else 3.4 if points < 9 else 2.8) * (1.25 if style.highlighted else 1)
+    hollow = style.hollow and not style.highlighted
     return {
         "color": style.colour,
         "linestyle": "none" if points == 1 else (0, style.dashes) if style.dashes else "-",
-        "linewidth": 0.9,
+        "linewidth": 1.8 if style.highlighted else 0.9,
         "marker": style.marker,
         "markersize": size * (1.5 if style.marker == "*" else 1),
-        "markeredgewidth": 0.7 if style.hollow else 0.3,
-        "markerfacecolor": "white" if style.hollow else style.colour,
+        "markeredgewidth": 0.7 if hollow else 0.3,
+        "markerfacecolor": "white" if hollow else style.colour,
     }

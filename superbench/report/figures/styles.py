@@ -1,11 +1,11 @@
 """How each method is drawn, the same in every figure."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from hashlib import blake2s
 from itertools import product
 from typing import NamedTuple
 
-from superbench.analysis.scores import Contender
+from superbench.analysis.presentation import Contender
 
 # Okabe and Ito's palette without its yellow, then three of Paul Tol's muted colours. All are made for
 # colour-blind readers, and methods that share a colour differ in marker and dashes.
@@ -14,6 +14,8 @@ VERMILION, BLUE, GREEN, ORANGE, PINK, SKY, BLACK, WINE, INDIGO, OLIVE = COLOURS 
     *("#882255", "#332288", "#999933"),
 )
 GREY = "#888888"
+# For users' methods: no built-in one has them.
+_OWN_COLOURS = ("#E3002B", "#9B30E0", "#E5199B", "#8B4513", "#6FAE00", "#00606B", "#6B7BFF", "#FF6F61")
 SOLID, DASHED, DOTTED, DASH_DOT = (), (4.0, 1.6), (1.0, 1.5), (5.0, 1.4, 1.0, 1.4)
 _MARKERS = "osD^v<>pd"
 
@@ -25,11 +27,13 @@ class Style(NamedTuple):
     marker: str
     dashes: tuple[float, ...] = SOLID
     hollow: bool = False
+    highlighted: bool = False
 
 
 # The methods that one paper compares have different colours.
 _FIXED = {
     "leaf": Style(BLACK, "*"),
+    "leaf-large": Style(INDIGO, "*"),
     "avfs": Style(VERMILION, "o"),
     "avfs:edges=none": Style(GREY, "s", DOTTED, hollow=True),
     "avfs:edges=prewitt": Style(SKY, "v", DASHED, hollow=True),
@@ -52,6 +56,14 @@ _FIXED = {
     "ncut": Style(INDIGO, "v", DASHED),
     "rps": Style(OLIVE, "s", DASHED),
     "fh": Style(WINE, "P", DASH_DOT),
+    "ers": Style(WINE, "v"),
+    "seeds": Style(SKY, "s"),
+    "crs": Style(OLIVE, "^", DASH_DOT),
+    "ergc": Style(GREEN, ">", DASH_DOT),
+    "sicle": Style(VERMILION, "d", DASH_DOT),
+    "dal-hers": Style(OLIVE, "h"),
+    "ssn": Style(BLUE, "P"),
+    "seal": Style(PINK, "X"),
     "skimage-slic": Style(GREY, "D", DOTTED),
     "skimage-slico": Style(GREEN, "p", DOTTED),
     "skimage-watershed": Style(SKY, "<", DOTTED),
@@ -60,29 +72,42 @@ _FIXED = {
 }
 
 
-def assign_styles(variants: Iterable[Contender]) -> dict[Contender, Style]:
-    """A style for each variant, no two alike.
+def assign_styles(contenders: Iterable[Contender], colours: Mapping[str, str]) -> dict[str, Style]:
+    """A style for each contender's `spec`, no two alike.
 
-    Those listed above always have their own. Other parameter variants and users' methods have hollow markers,
-    and a style that comes from their name, unless another colour or marker is less used.
+    A colour comes from the contender's name alone, unless `colours` gives one. Those that are not listed
+    above have hollow markers, and change marker and dashes only to differ from another of their colour.
     """
-    ordered = sorted(set(variants))
-    styles = {variant: _FIXED[variant.spec] for variant in ordered if variant.spec in _FIXED}
-    for variant in ordered:
-        if variant not in styles:
-            styles[variant] = _derived(variant, list(styles.values()))
+    styles: dict[str, Style] = {}
+    for contender in sorted(set(contenders), key=lambda one: (one.spec not in _FIXED, one.spec)):
+        style = _FIXED.get(contender.spec) or _derived(contender, list(styles.values()))
+        styles[contender.spec] = style._replace(
+            colour=colours.get(contender.spec, style.colour), highlighted=contender.highlighted
+        )
     return styles
 
 
-def _derived(variant: Contender, taken: list[Style]) -> Style:
-    colours, markers = [style.colour for style in taken], [style.marker for style in taken]
-    choices = [Style(*parts, hollow=True) for parts in product(COLOURS, _MARKERS, (DASHED, DASH_DOT, DOTTED))]
-    return min(
-        choices,
-        key=lambda style: (
-            style in taken,
-            colours.count(style.colour),
-            markers.count(style.marker),
-            blake2s(f"{variant.spec} {style}".encode()).digest(),
+def is_known(method: str) -> bool:
+    """Whether superbench has the method, or ships its rows."""
+    return method in _FIXED
+
+
+def _derived(contender: Contender, taken: list[Style]) -> Style:
+    def lot(choice: object) -> bytes:
+        return blake2s(f"{contender.spec} {choice}".encode()).digest()
+
+    colour = min(_OWN_COLOURS + COLOURS * bool(contender.params), key=lot)
+    alike = [(style.marker, style.dashes) for style in taken if style.colour == colour and style.hollow]
+    markers, lines = [marker for marker, _ in alike], [dashes for _, dashes in alike]
+    # A solid line is for a method with its default parameters.
+    marker, dashes = min(
+        product(_MARKERS, (SOLID, DASHED, DASH_DOT, DOTTED)),
+        key=lambda pair: (
+            alike.count(pair),
+            markers.count(pair[0]),
+            lines.count(pair[1]),
+            bool(pair[1]) != bool(contender.params),
+            lot(pair),
         ),
     )
+    return Style(colour, marker, dashes, hollow=True)
