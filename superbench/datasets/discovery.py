@@ -11,10 +11,10 @@ from itertools import combinations
 from pathlib import Path
 from posixpath import basename, dirname
 
-from superbench.datasets.appearance import Look, looks
 from superbench.datasets.layout import Layout, Owners, folder_fit, unmatched
 from superbench.datasets.wildcards import shortened
 from superbench.errors import InputError
+from superbench.files.appearance import Look, looks
 from superbench.files.images import IMAGE_SUFFIXES
 from superbench.files.label_content import distinct_values
 from superbench.files.labels import LABEL_SUFFIXES, read_label_maps

@@ -45,9 +45,11 @@ def count_shades(labels: _Map, values: _Map) -> int:
     flat = labels.reshape(-1)
     starts = np.flatnonzero(np.append(True, flat[1:] != flat[:-1]))
     areas = tally(flat[starts], np.diff(starts, append=flat.size))
-    runs = tally(flat[starts]) + tally(labels[0]) + tally(labels[1:][labels[1:] != labels[:-1]])
+    width = labels.shape[1]
+    tops = width + np.flatnonzero(flat[width:] != flat[:-width])  # Where runs start along columns.
+    runs = tally(flat[starts]) + tally(labels[0]) + tally(flat[tops])
     thin = areas < _THIN * runs
-    between = tally(labels[_between_neighbours(labels)])
+    between = tally(flat[np.union1d(_on_a_slope(flat, starts, 1), _on_a_slope(flat, tops, width))])
     # Classes that were resized smoothly shade their edges with each other's numbers. In BSDS500's and
     # Stanford's annotations this share is at most 0.03.
     if (
@@ -62,12 +64,11 @@ def count_shades(labels: _Map, values: _Map) -> int:
     return int(shades.sum()) if shades.sum() >= enough else 0
 
 
-def _between_neighbours(labels: _Map) -> NDArray[np.bool_]:
-    between = np.zeros(labels.shape, bool)
-    for lines, marks in ((labels, between), (labels.T, between.T)):
-        rises, falls = lines[1:] > lines[:-1], lines[1:] < lines[:-1]
-        marks[1:-1] |= (rises[1:] & rises[:-1]) | (falls[1:] & falls[:-1])
-    return between
+def _on_a_slope(flat: _Map, places: NDArray[np.intp], step: int) -> NDArray[np.intp]:
+    """Those of the places whose value lies strictly between the values a step before and a step after."""
+    places = places[(places >= step) & (places < flat.size - step)]
+    before, own, after = flat[places - step], flat[places], flat[places + step]
+    return places[((before < own) & (own < after)) | ((before > own) & (own > after))]
 
 
 def _pieces(labels: _Map) -> tuple[_Map, _Map]:

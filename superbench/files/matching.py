@@ -36,7 +36,7 @@ def find_label_maps(
     faults: list[str] = []
     files: dict[int, dict[str, Path]] = {}
     for k, own_folder in _folders_by_k(folder, ks).items():
-        matched, unmatched = _match(own_folder, list(shapes), all_ids)
+        matched, unmatched = match_label_files(own_folder, list(shapes), all_ids)
         faults += [f"{own_folder}: {fault}" for fault in unmatched]
         counts = []
         for image_id, file in matched.items():
@@ -110,21 +110,16 @@ def find_id(stem: str, ids: Container[str]) -> tuple[str, int] | None:
     )
 
 
-def match_label_files(folder: str | Path, ids: Iterable[str], others: Iterable[str] = ()) -> dict[str, Path]:
-    """Each image's label file, at any depth, or an error that lists the missing and ambiguous.
+def match_label_files(
+    folder: Path, ids: Sequence[str], others: Iterable[str] = ()
+) -> tuple[dict[str, Path], list[str]]:
+    """Each image's label file, at any depth, and a line for those that are missing or ambiguous.
 
     A file named by the id alone wins over one that starts with it (`100007_img.csv`), and that over one
     that holds it later (`slic-100007.png`). Overlays beside them are passed over. Letter case counts only
     where it tells two ids apart. `others` are further ids of the data set: the file of `cell_2` must not
     pass for that of `cell`.
     """
-    matched, faults = _match(Path(folder), list(ids), others)
-    if faults:
-        raise InputError(f"{folder} must hold one label map per image, named by its id:{bullets(faults)}")
-    return matched
-
-
-def _match(folder: Path, ids: list[str], others: Iterable[str]) -> tuple[dict[str, Path], list[str]]:
     known = {*ids, *others}
     fold = str.casefold if len(set(map(str.casefold, known))) == len(known) else str
     by_name = {fold(image_id): image_id for image_id in known}

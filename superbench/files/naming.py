@@ -73,5 +73,5 @@ def groups(folder: str) -> tuple[str, ...]:
 @lru_cache(1024)
 def named_split(folder: str) -> str | None:
     """The split that a folder such as `val`, `val_labels` or `valannot` is named after."""
-    words = SPLIT_WORD.findall(folder)
-    return SPLIT_NAMES[words[-1].lower()] if words else None
+    words = [part for part in folder.split("/") if part.lower() in SPLIT_NAMES] or SPLIT_WORD.findall(folder)
+    return SPLIT_NAMES[words[0].lower()] if words else None

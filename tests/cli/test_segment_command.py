@@ -33,7 +33,7 @@ def run(tmp_path, monkeypatch, capsys, photo):
 @pytest.mark.parametrize("options", ["--threads 1", "--threads 3 --format npy"])
 def test_folder_gives_the_functions_labels_and_overlays(run, tmp_path, photo, options):
     assert run(f"segment in in/a.png --method slic:iterations=3 --k 50 --m 2 --out o {options}")[0] == 0
-    files = match_label_files(tmp_path / "o", ["a", "b"])
+    files, _ = match_label_files(tmp_path / "o", ["a", "b"])
     expected = superbench.segment(photo, "slic", 50, 2, iterations=3)
     np.testing.assert_array_equal(read_labels(files["a"]), expected)
     assert files["b"].parent.name == "deep" and len(list((tmp_path / "o").rglob("*.*"))) == 6

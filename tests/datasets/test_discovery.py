@@ -11,6 +11,7 @@ from typer.testing import CliRunner
 from superbench.cli.data import data
 from superbench.datasets import open_dataset
 from superbench.errors import InputError
+from superbench.files.appearance import images_among
 
 
 @pytest.fixture(autouse=True)
@@ -250,3 +251,11 @@ def test_the_entries_in_the_docs(name, folder, images, truth, others, monkeypatc
     dataset = open_dataset(name)
     assert dataset.ids("val") == ["a"] and pairs(dataset) == {"a": [images.split()[0], truth]}
     np.testing.assert_array_equal(dataset.truths("a")[0] == -1, VOID == 255)
+
+
+def test_segment_is_given_no_annotations():
+    save("JPEGImages/a.jpg", PHOTO)
+    save("SegmentationObject/a.png masks/b.png", VOID)
+    save("colour/a_L.png drawings/c.png", PALETTE[CLASSES])
+    found = images_among(Path(), sorted(Path().glob("*/*")))
+    assert {path.as_posix() for path in found} == {"JPEGImages/a.jpg", "drawings/c.png"}

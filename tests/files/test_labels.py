@@ -170,16 +170,20 @@ def test_files_are_matched_by_whole_ids(tmp_path):
     }
     others = ["100007.jpg", "._10000.png", "cell_3.npy", "photo_superpixel-means.png", "results.csv"]
     _touch(tmp_path, [*expected.values(), *others])
-    assert match_label_files(tmp_path, expected) == {key: tmp_path / name for key, name in expected.items()}
+    assert match_label_files(tmp_path, expected) == (
+        {key: tmp_path / name for key, name in expected.items()},
+        [],
+    )
 
 
 def test_missing_and_ambiguous_files_are_all_listed(tmp_path):
     _touch(tmp_path, ["1_img.csv", "2.png", "2.csv", "30.png"])
-    with pytest.raises(InputError, match=r"(?s)missing for 2 of 4 images: 3, 4.*for 2: 2\.csv, 2\.png"):
-        match_label_files(tmp_path, "1234")
+    assert match_label_files(tmp_path, "1234")[1] == [
+        "missing for 2 of 4 images: 3, 4",
+        "several files for 2: 2.csv, 2.png",
+    ]
 
 
 def test_the_file_of_an_image_that_is_left_out_is_not_taken_for_another(tmp_path):
     (tmp_path / "cell_2.png").touch()
-    with pytest.raises(InputError, match="missing for 1 of 1 images: cell"):
-        match_label_files(tmp_path, ["cell"], others=["cell", "cell_2"])
+    assert not match_label_files(tmp_path, ["cell"], others=["cell", "cell_2"])[0]

@@ -14,7 +14,7 @@ from superbench.files.label_content import count_shades, distinct_values, is_pho
 from superbench.files.label_pictures import picture_numbers
 from superbench.files.labels import LABEL_SUFFIXES
 from superbench.files.matching import find_id
-from superbench.files.naming import stem, suffix
+from superbench.files.naming import is_marked, is_output, stem, suffix
 from superbench.files.rasters import open_raster
 from superbench.files.reading import reading
 
@@ -45,6 +45,23 @@ def looks(pictures: Mapping[str, Path]) -> dict[str, Look]:
             look = Look.PHOTOGRAPH
         found |= dict.fromkeys(names, look)
     return {name: found[name] for name in pictures}
+
+
+def images_among(folder: Path, pictures: Sequence[Path]) -> list[Path]:
+    """A folder's pictures, without annotations and output of `segment`.
+
+    An annotation is named as one, or looks like a label map among photographs.
+    """
+    names = {path.relative_to(folder).as_posix(): path for path in pictures}
+    seen = looks({name: path for name, path in names.items() if not is_marked(name) and not is_output(name)})
+    photographs = {stem(name).casefold() for name, look in seen.items() if look == Look.PHOTOGRAPH}
+
+    def is_annotation(name: str) -> bool:
+        if seen[name] == Look.FLAT:
+            return bool(find_id(stem(name).casefold(), photographs))
+        return seen[name] == Look.LABELS and bool(photographs)
+
+    return [names[name] for name in seen if not is_annotation(name)]
 
 
 def _has_namesake(name: str, stems: Counter[str]) -> bool:
