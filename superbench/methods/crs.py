@@ -204,5 +204,5 @@ METHOD = Method(
     differences="Follows the authors' program, with the defaults of Stutz's benchmark: variances are at "
     "least 1/12, and the passes are a fixed number. Unlike there, the grid is chosen to fit K, and a "
     "region's last pixel stays. Nothing keeps a region in one piece. On BSDS500 at K = 400 the extra pieces "
-    "are 5 % of the count at the default, and above 10 % once M is below about 0.6.",
+    "are 4 % of the count at the default, and above 10 % at M = 0.5.",
 )
