@@ -46,6 +46,11 @@ def read_annotations(
             arrays = _read(path, shape, definition, found)
             if definition.threshold is not None:
                 arrays = [array >= definition.threshold for array in arrays]
+            elif any(array.dtype.kind == "f" and (array % 1 > 0).any() for array in arrays):
+                raise InputError(
+                    "holds fractions, but labels are whole numbers. If it is a soft mask on 0–1, "
+                    "give `threshold = 0.5` in datasets.toml"
+                )
             by_file[path] = [check_fit(as_labels(array), shape) for array in arrays]
             for labels in by_file[path]:
                 values = distinct_values(labels)

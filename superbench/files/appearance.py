@@ -124,8 +124,10 @@ def _look(path: Path) -> Look:
         if path.suffix.lower() == ".png" and pixels > 10**5 and path.stat().st_size > pixels / 2:
             return Look.PHOTOGRAPH
         numbers, lossy = picture_numbers(raster).as_annotation(), raster.lossy
-    if numbers.ndim != 2 or (numbers.dtype.kind == "f" and (numbers != np.rint(numbers)).any()):
+    if numbers.ndim != 2 or not np.isfinite(numbers).all():
         return Look.PHOTOGRAPH
+    if numbers.dtype.kind == "f" and (numbers % 1).any():
+        numbers = np.rint(numbers * (255 if numbers.max() <= 1 else 1))  # A soft mask may be on 0–1.
     numbers = numbers.astype(np.int64)
     if is_photograph(numbers):
         return Look.PHOTOGRAPH

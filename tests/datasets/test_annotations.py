@@ -96,6 +96,13 @@ def test_a_soft_mask_is_refused_until_it_has_a_threshold(folder, name, write, ca
     assert (open_dataset("set").truths("a")[0] != DISC).mean() < 0.002
 
 
+def test_a_soft_mask_of_fractions_needs_a_threshold_too():
+    save("set/drawn/a.tif", np.float32(SOFT / 255))
+    with pytest.raises(InputError, match=r"threshold = 0\.5"):
+        opened()
+    assert (opened("threshold = 0.5").truths("a")[0] != DISC).mean() < 0.002
+
+
 def test_classes_that_were_resized_smoothly_are_refused():
     save(
         "set/labels/a.png",
