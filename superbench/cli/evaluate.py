@@ -9,6 +9,8 @@ import typer
 from superbench.cli import sweeping
 from superbench.errors import InputError
 
+_FOR_RESULTS = {"protocol", "metric", "out", "jobs", "scheduler"}
+
 
 def evaluate(
     labels: Annotated[
@@ -31,6 +33,14 @@ def evaluate(
         str | None, typer.Option("--m", metavar="M", help="An M to record, for curves over it.")
     ] = None,
     protocol: sweeping.Protocols = None,
+    metric: sweeping.Metrics = None,
+    connect: sweeping.Connect = False,
+    ignore: sweeping.Ignore = None,
+    value_range: sweeping.ValueRange = None,
+    bands: sweeping.Bands = None,
+    channel_axis: sweeping.ChannelAxis = None,
+    mask: sweeping.Mask = None,
+    exif: sweeping.Exif = None,
     out: sweeping.Out = None,
     jobs: sweeping.Jobs = None,
     scheduler: sweeping.Scheduler = None,
@@ -52,8 +62,10 @@ def evaluate(
     from superbench.store.schema import is_results_folder
 
     rescoring = is_results_folder(labels)
-    if rescoring and any((name, dataset, split, limit, k, m)):
-        raise InputError(f"{labels} holds results, which are scored whole; give only --protocol and --out")
+    if rescoring and (name or {key for key in options if options[key] is not None} - _FOR_RESULTS):
+        raise InputError(
+            f"{labels} holds results, which are scored whole; give only --protocol, --metric and --out"
+        )
     if not rescoring and dataset is None:
         raise InputError("say with --dataset which images the label maps are for")
     experiment = load_experiment(

@@ -22,10 +22,19 @@ def run(
             help="Also sweep gaussian, salt-pepper or blur at these levels, as in blur=1,2. Repeatable.",
         ),
     ] = None,
+    seeds: sweeping.Seeds = None,
+    metric: sweeping.Metrics = None,
+    connect: sweeping.Connect = False,
     preset: Annotated[
         str | None, typer.Option(metavar="NAME", help="A shipped experiment: avfs-paper or pfs-paper.")
     ] = None,
     config: sweeping.Config = None,
+    ignore: sweeping.Ignore = None,
+    value_range: sweeping.ValueRange = None,
+    bands: sweeping.Bands = None,
+    channel_axis: sweeping.ChannelAxis = None,
+    mask: sweeping.Mask = None,
+    exif: sweeping.Exif = None,
     out: sweeping.Out = None,
     save_labels: Annotated[
         bool,

@@ -32,7 +32,27 @@ Methods = Annotated[
 ]
 Ks = Annotated[list[str] | None, _option("LIST", "Superpixel counts: 400,1200 or 100:1200:100.", "--k")]
 Ms = Annotated[list[str] | None, _option("LIST", "Factors on the weight of regularity: 0.1,1,10.", "--m")]
-Protocols = Annotated[list[str] | None, _option("LIST", "avfs, pfs or stutz. Default: avfs.")]
+Protocols = Annotated[
+    list[str] | None, _option("LIST", "avfs, pfs, stutz, spixelfcn or seal. Default: avfs.")
+]
+Seeds = Annotated[
+    list[str] | None, _option("LIST", "Repeat each random method with these seeds: 0:4 or 1,2,3.")
+]
+Metrics = Annotated[
+    list[str] | None, _option("SPEC", "Also score your own metric: FILE.py:FUNCTION. Repeatable.")
+]
+Connect = Annotated[
+    bool, typer.Option("--connect", help="Make each superpixel of your own methods connected before scoring.")
+]
+Ignore = Annotated[
+    str | None,
+    _option("LIST", "Annotation values that mean unknown, such as 255, or none if it is a segment."),
+]
+ValueRange = Annotated[tuple[float, float] | None, _option("LOW HIGH", "The values of black and white.")]
+Bands = Annotated[str | None, _option("4,3,2", "The bands to use, from 1. Three are red, green and blue.")]
+ChannelAxis = Annotated[int | None, _option("N", "The axis of the bands, in a TIFF stack.")]
+Mask = Annotated[str | None, _option("FILE", "The pixels to segment: one file, or a path with {id}.")]
+Exif = Annotated[str | None, _option("apply|ignore", "Whether the annotations follow EXIF orientation.")]
 Config = Annotated[Path | None, _option("FILE", "An experiment file. Other options override its keys.")]
 Out = Annotated[str | None, _option("DIR", "The results folder. Default: one under results/local.")]
 Jobs = Annotated[int | None, _option("N", "Worker processes. Default: one per core.")]

@@ -21,11 +21,20 @@ def tune(
     method: sweeping.Methods = None,
     k: sweeping.Ks = None,
     m: sweeping.Ms = None,
-    protocol: Annotated[str | None, typer.Option(metavar="NAME", help="avfs, pfs or stutz.")] = None,
+    protocol: Annotated[str | None, typer.Option(metavar="NAME", help="A protocol of scoring.")] = None,
     excess: Annotated[
-        float, typer.Option(min=0, metavar="SHARE", help="How far a setting's mean count may exceed K.")
+        float,
+        typer.Option(min=0, metavar="SHARE", help="How far a setting's connected pieces may outnumber K."),
     ] = 0.1,
+    seeds: sweeping.Seeds = None,
+    connect: sweeping.Connect = False,
     config: sweeping.Config = None,
+    ignore: sweeping.Ignore = None,
+    value_range: sweeping.ValueRange = None,
+    bands: sweeping.Bands = None,
+    channel_axis: sweeping.ChannelAxis = None,
+    mask: sweeping.Mask = None,
+    exif: sweeping.Exif = None,
     out: sweeping.Out = None,
     write: Annotated[
         Path | None, typer.Option(metavar="FILE", help="The file to write. Default: tuned.toml in --out.")
@@ -36,7 +45,8 @@ def tune(
 ) -> None:
     """Choose parameters and M on the validation split, and write the experiment file for the test run.
 
-    Each method is tuned for each K. By default K is 400, and M runs from 0.01 to 100 in nine steps.
+    Each method is tuned for each K. By default K is 400, and M runs from 0.01 to 100 in nine steps. A method
+    with no admissible setting is left out, and the status is then 1.
 
     \b
     superbench tune --dataset bsds500 --method avfs:edges=se,canny --objective CO@BR=0.8
@@ -53,9 +63,12 @@ def tune(
     sweep = check_tunable(experiment.sweeps, goal, file)
     with sweeping.keeping_rows(experiment.execution.out):
         rows = perform(experiment)
+    choices, failures = choose(sweep, rows, goal, excess, experiment.execution.out)
+    if choices:
+        write_experiment(file, sweep, choices, goal)
+        typer.echo("\n".join(choice.summary(goal) for choice in choices))
+        say(f"For the test run: superbench run --config {file}")
+    for failure in failures:
+        say(f"Not tuned: {failure}")
     sweeping.exit_on_errors(rows)
-    choices = choose(sweep, rows, goal, excess, experiment.execution.out)
-    write_experiment(file, sweep, choices, goal)
-    for choice in choices:
-        typer.echo(choice.summary(goal))
-    say(f"For the test run: superbench run --config {file}")
+    raise typer.Exit(1 if failures else 0)

@@ -7,6 +7,7 @@ import secrets
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
+from functools import cache
 from typing import Any
 
 from superbench import __version__
@@ -32,7 +33,7 @@ class ClusterWorkers:
         self, address: str, time_limit: float, tasks: list[Task], say: Callable[[str], None]
     ) -> None:
         self._client = _connect(address)
-        self._executor = self._client.get_executor(pure=False)
+        self._executor = cache(self._executor_for)
         self._time_limit = time_limit
         self._run = secrets.token_hex(8)
         try:
@@ -45,9 +46,18 @@ class ClusterWorkers:
             raise
         self.count = sum(self._client.nthreads().values())
 
+    def _executor_for(self, cap: int | None) -> Any:
+        """A method that caps its workers stays on the same ones, so that no other loads its model."""
+        chosen = (
+            {"workers": sorted(self._client.nthreads())[:cap], "allow_other_workers": True} if cap else {}
+        )
+        return self._client.get_executor(pure=False, **chosen)
+
     def submit(self, task: Task, receive: Callable[[Step, Outcome], None]) -> Future[list[Outcome]]:
         # As bytes, which Dask does not search for futures.
-        return self._executor.submit(_perform, self._run, pickle.dumps(task), self._time_limit)
+        return self._executor(task.segmenter.workers).submit(
+            _perform, self._run, pickle.dumps(task), self._time_limit
+        )
 
     def withheld(self, task: Task, future: Future[list[Outcome]]) -> list[Outcome]:
         try:

@@ -2,12 +2,13 @@
 
 import zlib
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from superbench.errors import InputError
+from superbench.files.pixels import Image
 from superbench.methods.parameters import Parameter
 
 
@@ -57,9 +58,15 @@ def check_degradation(kind: str, level: object) -> Degradation:
     return Degradation(kind, strength) if strength else Degradation()
 
 
-def degrade(image: np.ndarray, image_id: str, kind: str, level: float) -> np.ndarray:
-    """A degraded copy of an RGB uint8 image."""
+def degraded(image: Image, image_id: str, degradation: Degradation) -> Image:
+    """A degraded copy, in which bands keep their precision."""
+    kind, level = degradation
     if not kind:
-        return image.copy()
+        return replace(image, rgb=image.rgb.copy())
     generator = np.random.default_rng(zlib.crc32(f"{kind} {image_id}".encode(errors="replace")))
-    return np.rint(DEGRADATIONS[kind].apply(image, level, generator)).clip(0, 255).astype(np.uint8)
+    apply, bands = DEGRADATIONS[kind].apply, image.bands
+    rgb = np.rint(apply(image.rgb, level, generator)).clip(0, 255).astype(np.uint8)
+    if bands is not None:
+        values = apply(255 * np.moveaxis(bands, 0, -1), level, generator).clip(0, 255) / 255
+        bands = np.ascontiguousarray(np.moveaxis(values, -1, 0), np.float32)
+    return replace(image, rgb=rgb, bands=bands)

@@ -1,7 +1,7 @@
 """Hands tasks to workers, and passes their outcomes on, one at a time."""
 
 import threading
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import replace
@@ -34,7 +34,8 @@ class Workers(Protocol):
 def dispatch(tasks: list[Task], workers: Workers, receive: Receive) -> None:
     """Run the tasks in order, except that each waits until its method and the metrics have been compiled.
 
-    So different methods compile side by side, and none is compiled by several workers at once.
+    So different methods compile side by side, and none is compiled by several workers at once. A method that
+    caps its workers waits for one of its own tasks to end, and the next one takes over that sandbox.
     """
     lock = threading.Lock()
 
@@ -56,7 +57,8 @@ def dispatch(tasks: list[Task], workers: Workers, receive: Receive) -> None:
     warming = _warm_ups(tasks) if workers.count > 1 and tasks else {}
     compiling = {start(task, lambda *_: None): subject for subject, task in warming.items()}
     while queues or running:
-        blocked = set(compiling.values())
+        busy = Counter(task.segmenter for task, _ in running.values())
+        blocked = {*compiling.values(), *(method for method in busy if busy[method] == method.workers)}
         ready = [] if None in blocked else [method for method in queues if method not in blocked]
         if ready and len(running) < workers.backlog:
             method = min(ready, key=lambda one: queues[one][0][0])

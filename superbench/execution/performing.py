@@ -2,22 +2,22 @@
 
 import tempfile
 from collections.abc import Iterator
-from dataclasses import replace
-from functools import cache, cached_property, lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 
 from superbench import __version__
 from superbench.datasets import Dataset, open_dataset
 from superbench.errors import InputError
-from superbench.execution.degradations import degrade
+from superbench.execution.degradations import degraded
+from superbench.execution.measuring import Subject
 from superbench.execution.segmenters.base import Scene, Segment, Segmented
 from superbench.execution.stopwatch import Stopwatch
 from superbench.execution.tasks import Case, Existing, ImageReference, Outcome, Purpose, Step, Task
 from superbench.execution.worker import describe
 from superbench.files.labels import read_labels, write_labels
-from superbench.kernels.renumber import renumber
-from superbench.metrics.scoring import GroundTruth, Scorer
+from superbench.methods.parameters import check_k
+from superbench.metrics.connecting import connect
 
 
 def perform(task: Task, time_limit: float) -> Iterator[Outcome]:
@@ -46,25 +46,11 @@ def check_requirements(steps: list[Step], version: str) -> Iterator[None]:
     yield
 
 
-class _Subject:
-    """An image with its annotations, as all methods' tasks on it share them."""
-
-    def __init__(self, reference: ImageReference) -> None:
-        _check_image(reference)
-        self.id, self.dataset = reference.id, _open(reference.source)
-        self.image = self.dataset.load(reference.id)
-
-    @cached_property
-    def truth(self) -> GroundTruth:
-        return GroundTruth(self.dataset.truths(self.id))
-
-    def measure(self, labels: np.ndarray, step: Step) -> dict[str, dict[str, float]]:
-        scorer = Scorer(labels, self.truth, self.image.rgb)
-        return {name: scorer.scores(name) | {"annotators": len(self.truth)} for name in step.protocols}
-
-
-# Tasks come in the order of their images, so the next one often needs the same.
-_subject = lru_cache(1)(_Subject)
+@lru_cache(1)
+def _subject(image: ImageReference) -> Subject:
+    """Tasks come in the order of their images, so the next one often needs the same."""
+    _check_image(image)
+    return Subject(_open(image.source), image.id)
 
 
 class _Performer:
@@ -79,27 +65,36 @@ class _Performer:
         subject, source = _subject(step.case.image), step.labels
         if isinstance(source, Existing):
             labels = read_labels(source.file, subject.image.shape)
+            labels = (
+                _connected(labels, step.case, subject) if source.digest else labels
+            )  # A saved map already is.
             return Outcome(subject.measure(labels, step), source.cost, source.random)
         labels, cost, random = self._segment(step, subject)
         if self._purpose is Purpose.COMPILE:
             return Outcome()
+        labels = _connected(labels, step.case, subject)
         measured = subject.measure(labels, step)
         if source.file:
-            write_labels(source.file, renumber(labels)[0])
+            write_labels(source.file, subject.numbered(labels))
         return Outcome(measured, cost, random, loaded_files=step.case.variant.segmenter.loaded_files())
 
-    def _segment(self, step: Step, subject: _Subject) -> Segmented:
+    def _segment(self, step: Step, subject: Subject) -> Segmented:
         case = step.case
         _check_code(case)
+        check_k(case.k, subject.image.pixels)
         if not self._started or self._started[0] != step.stage:
             self._started = None  # Frees the last stage's memory first.
-            image = replace(subject.image, rgb=degrade(subject.image.rgb, subject.id, *case.degradation))
+            image = degraded(subject.image, subject.id, case.degradation)
             scene = Scene(image, subject.dataset, subject.id)
             self._started = (
                 step.stage,
                 case.variant.segmenter.start(scene, case.variant.setting, self._stopwatch),
             )
         return self._started[1](case.k, case.variant)
+
+
+def _connected(labels: np.ndarray, case: Case, subject: Subject) -> np.ndarray:
+    return connect(labels, case.k, subject.image.mask) if case.variant.connect else labels
 
 
 @cache

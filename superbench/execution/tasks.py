@@ -6,6 +6,7 @@ from pathlib import Path
 
 from superbench.datasets import Dataset
 from superbench.execution.degradations import Degradation
+from superbench.execution.own_metrics import OwnMetric
 from superbench.execution.segmenters.base import Segmenter, Variant
 from superbench.execution.stopwatch import Cost
 from superbench.store.key import Key
@@ -20,11 +21,13 @@ class ImageReference:
     split: str
     id: str
     digest: str
+    origin: tuple[str, str]  # The data set and split in which a learned method may have seen it.
 
     @classmethod
     def of(cls, dataset: Dataset, name: str, image_id: str) -> ImageReference:
         """`name` is what the results call the data set."""
-        return cls(name, dataset.source, dataset.split_of(image_id), image_id, dataset.digest(image_id))
+        split, digest = dataset.split_of(image_id), dataset.digest(image_id)
+        return cls(name, dataset.source, split, image_id, digest, dataset.origin_of(image_id))
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +45,16 @@ class Case:
         kind, level = self.degradation
         name = variant.segmenter.name
         return Key(
-            image.dataset, name, variant.params, protocol, kind, level, self.k, variant.m, None, image.id
+            image.dataset,
+            name,
+            variant.params,
+            protocol,
+            kind,
+            level,
+            self.k,
+            variant.m,
+            variant.seed,
+            image.id,
         )
 
 
@@ -70,6 +82,7 @@ class Step:
     case: Case
     protocols: tuple[str, ...]
     labels: ToMake | Existing = ToMake()
+    metrics: tuple[OwnMetric, ...] = ()
 
     @property
     def stage(self) -> str:

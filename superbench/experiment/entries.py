@@ -1,13 +1,12 @@
 """A method as an experiment lists it: what to run, and the values to try."""
 
-from collections.abc import Callable
+from collections.abc import Container
 from functools import cached_property
-from itertools import product
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
-from pydantic import AfterValidator, BaseModel, ConfigDict, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, StrictBool, model_validator
 
 from superbench.errors import InputError
 from superbench.execution.segmenters.base import Segmenter
@@ -15,17 +14,34 @@ from superbench.execution.segmenters.builtin import BuiltIn
 from superbench.execution.segmenters.function import Function, inspect_method, inspected
 from superbench.execution.segmenters.own import Files, digested, named_files
 from superbench.execution.segmenters.program import Program
-from superbench.experiment.fields import Ks, Listed, Ms, Place, Text, as_list, concerning
+from superbench.experiment.fields import Count, Ks, Listed, Ms, Place, Text, as_list, concerning
 from superbench.experiment.shorthand import parse_method
+from superbench.files.documents import validated
 from superbench.methods import METHODS
 from superbench.methods.external.command import Command, split_command
 from superbench.methods.external.handover import hand_over
-from superbench.methods.external.loading import Address
-from superbench.methods.notation import Value, format_value
+from superbench.methods.external.loading import Address, find_address
+from superbench.methods.notation import Value
 
 _Format = Annotated[Text, AfterValidator(lambda text: text.lower().lstrip("."))]
-# Keys of a user's method, unless it has a parameter of that name.
-_OPTIONS = ("version",)
+
+
+class _Options(BaseModel):
+    """Keys of a user's method."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True, defer_build=True)
+
+    version: str = ""
+    connect: StrictBool = False
+    workers: Count | None = None
+
+
+class Loaded(NamedTuple):
+    """A method, with the values to try for each parameter."""
+
+    segmenter: Segmenter
+    parameters: dict[str, list[Value]]
+    connect: bool = False
 
 
 class Entry(BaseModel):
@@ -77,11 +93,7 @@ class Entry(BaseModel):
     def _handed_over(self) -> tuple[Address, str]:
         if callable(self.method):
             return hand_over(self.method)
-        if not (address := Address.parse(self.method, self.folder)):
-            raise InputError(
-                f"unknown method {self.method!r}. Give FILE.py:FUNCTION, MODULE:FUNCTION or one of "
-                f"{', '.join(METHODS)}; parameters follow as :NAME=VALUE"
-            )
+        address = find_address(self.method, self.folder)
         return address, address.function
 
     @property
@@ -89,7 +101,8 @@ class Entry(BaseModel):
         """What results call it, unless they hold another method of that name."""
         if self.is_built_in:
             return self.method.lower()
-        name = self.name or str(self._handed_over[0])
+        installed = isinstance(self.method, str) and ":" not in self.method
+        name = self.name or (self.method if installed else str(self._handed_over[0]))
         if self.name in METHODS:
             raise InputError(f"{name} is a built-in method; choose another name")
         return f"{name}-function" if name in METHODS else name
@@ -99,15 +112,12 @@ class Entry(BaseModel):
         """The file after which it is named."""
         return None if self.name or self.is_built_in else self._handed_over[0].file
 
-    def load(self, name: str) -> tuple[Segmenter, list[dict[str, Value]]]:
-        """The method, and every choice of one value per parameter. A function is imported, in a sandbox."""
-        parameters = dict(self.parameters)
+    def load(self, name: str) -> Loaded:
+        """The method itself. A function is imported, in a sandbox."""
         if self.is_built_in:
             self._allow_only("a built-in method")
-            segmenter: Segmenter = BuiltIn.named(name)
-        else:
-            segmenter = self._program(name, parameters) if self.command else self._function(name, parameters)
-        return segmenter, [dict(zip(parameters, own, strict=True)) for own in product(*parameters.values())]
+            return Loaded(BuiltIn.named(name), self.parameters)
+        return self._program(name) if self.command else self._function(name)
 
     def _allow_only(self, kind: str, *keys: str) -> None:
         if others := self.model_fields_set - {"method", "folder", "k", "m", "parameters", *keys}:
@@ -119,31 +129,35 @@ class Entry(BaseModel):
             raise InputError(f"{absent[0]} does not exist")
         return digested([*own, *listed])
 
-    def _program(self, name: str, parameters: dict[str, list[Value]]) -> Program:
+    def _program(self, name: str) -> Loaded:
         words, folder = tuple(self.command or ()), self.folder.resolve()
         with concerning(name):
             command = Command(words, folder, self.input_format, self.output_format)
             files = self._files(command.executable, *named_files(words[1:], folder))
         text = repr((words, self.input_format, self.output_format))
-        options = _take_options(parameters, lambda key: key in command.parameters)
-        return Program(name, name, folder, format_value(options.get("version", "")), text, files, command)
+        options, parameters = self._split(command.parameters)
+        program = Program(name, name, folder, options.version, text, files, command, workers=options.workers)
+        return Loaded(program, parameters, options.connect)
 
-    def _function(self, name: str, parameters: dict[str, list[Value]]) -> Function:
+    def _function(self, name: str) -> Loaded:
         self._allow_only("a function", "name", "depends")
         address, text = self._handed_over
         found = inspected(inspect_method, address)
-        options = _take_options(parameters, lambda key: found.takes_any or key in found.keywords)
-        version, files = format_value(options.get("version", "")), self._files(*found.modules)
-        return Function(name, name, Path.cwd(), version, text, files, address, found)
+        signature, files = found.signature, self._files(*found.modules)
+        options, parameters = self._split(
+            self.parameters if signature.takes_any else signature.keywords, workers=found.workers
+        )
+        function = Function(
+            name, name, Path.cwd(), options.version, text, files, address, signature, workers=options.workers
+        )
+        return Loaded(function, parameters, options.connect)
 
-
-def _take_options(
-    parameters: dict[str, list[Value]], is_parameter: Callable[[str], bool]
-) -> dict[str, Value]:
-    options = {key: parameters.pop(key) for key in _OPTIONS if key in parameters and not is_parameter(key)}
-    if several := [key for key, values in options.items() if len(values) > 1]:
-        raise InputError(f"{several[0]} takes one value")
-    return {key: value for key, (value,) in options.items()}
+    def _split(self, taken: Container[str], **declared: object) -> tuple[_Options, dict[str, list[Value]]]:
+        """The options and the parameters. A key that the method itself takes is a parameter."""
+        keys = [key for key in _Options.model_fields if key in self.parameters and key not in taken]
+        given = {key: values[0] if len(values := self.parameters[key]) == 1 else values for key in keys}
+        parameters = {name: values for name, values in self.parameters.items() if name not in keys}
+        return validated(_Options, declared | given), parameters
 
 
 def _values(name: str, given: Any) -> list[Value]:

@@ -1,5 +1,6 @@
 """The types of an experiment's values, whether they come from a file, the command line or Python."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -69,6 +70,16 @@ def _degradations(value: Any) -> list[Degradation]:
     ]
 
 
+def _seeds(value: Any) -> list[int]:
+    """A range of seeds needs no step."""
+    items = [
+        re.sub(r"(?<![:\d])(\d+:\d+)(?![:\d])", r"\1:1", one) if isinstance(one, str) else one
+        for one in as_list(value, "seeds")
+    ]
+    seed = Parameter(0, "", maximum=2**31 - 1)
+    return list(dict.fromkeys(seed.checked("a seed", item) for item in spelled_out(items, "seeds")))
+
+
 Listed = BeforeValidator(lambda value, info: as_list(value, str(info.field_name)))
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 # The context of every validation is the folder where paths start.
@@ -78,3 +89,4 @@ Ks = Annotated[list[int], _each("K", check_k)]
 Ms = Annotated[list[float], _each("M", check_m)]
 Protocols = Annotated[list[str], _each("protocol", _protocol)]
 Degradations = Annotated[list[Degradation], PlainValidator(_degradations)]
+Seeds = Annotated[list[int], PlainValidator(_seeds)]

@@ -8,6 +8,7 @@ from superbench.errors import InputError
 from superbench.execution.degradations import Degradation
 from superbench.execution.segmenters.base import Segmenter, Variant
 from superbench.execution.tasks import Case, Existing, ImageReference, Step
+from superbench.experiment.metrics import load_metrics
 from superbench.experiment.naming import Names
 from superbench.experiment.planning import Plan, Unusable, as_tasks, open_named
 from superbench.experiment.resuming import Stored, latest_labels
@@ -25,7 +26,7 @@ def plan_import(folder: Path, sweep: Sweep, name: str | None, names: Names) -> P
     """A task per image of the sweep's data set. The maps' K and M are the sweep's, if it states them."""
     if sweep.m and len(sweep.m) > 1:
         raise InputError("a folder of label maps has one M; evaluate each folder with its own")
-    dataset_name, dataset = open_named(sweep.dataset[0], names)
+    dataset_name, dataset = open_named(sweep.dataset[0], sweep, names)
     images = [
         ImageReference.of(dataset, dataset_name, one) for one in dataset.ids(sweep.split)[: sweep.limit]
     ]
@@ -41,11 +42,13 @@ def plan_import(folder: Path, sweep: Sweep, name: str | None, names: Names) -> P
     except InputError as error:
         raise Unusable(str(error), "method", name) from None
     variant = Variant(Segmenter(name, name), Setting({}, {}), IMPORTED, m=sweep.m[0] if sweep.m else None)
+    variant, metrics = variant.connected() if sweep.connect else variant, load_metrics(sweep.metrics)
     steps = (
         Step(
             Case(image, variant, k, Degradation()),
             tuple(dict.fromkeys(sweep.protocol)),
             Existing(own[image.id].absolute(), digest=content_digest(own[image.id])),
+            metrics,
         )
         for image in images
         for k, own in files.items()
@@ -57,9 +60,15 @@ def plan_rescoring(results: Path, sweep: Sweep, _: Names) -> Plan:
     """Tasks that score the label maps of a run with `--save-labels`. Their rows keep that run's times."""
     frame, runs = load_sources(results)
     sources = {name: source for run in runs for name, source in run.get("sources", {}).items()}
+    metrics = load_metrics(sweep.metrics)
     segmenter, protocols = cache(Segmenter), tuple(dict.fromkeys(sweep.protocol))
     steps = [
-        Step(case_of(row, segmenter(row["method"], row["title"]), sources[row["dataset"]]), protocols, saved)
+        Step(
+            case_of(row, segmenter(row["method"], row["title"]), sources[row["dataset"]]),
+            protocols,
+            saved,
+            metrics,
+        )
         for rows in Stored(frame)
         if (saved := latest_labels(rows, results.absolute())) and (row := rows[0])["status"] == "ok"
     ]

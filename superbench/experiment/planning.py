@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
 from itertools import product
 from pathlib import Path
 from typing import NamedTuple
@@ -11,11 +10,13 @@ from typing import NamedTuple
 from superbench.datasets import Dataset, open_dataset
 from superbench.errors import InputError
 from superbench.execution.degradations import Degradation
+from superbench.execution.own_metrics import OwnMetric
 from superbench.execution.segmenters.base import Segmenter, Variant
 from superbench.execution.segmenters.builtin import BuiltIn
 from superbench.execution.tasks import Case, ImageReference, Step, Task
 from superbench.experiment.entries import Entry
 from superbench.experiment.fields import concerning
+from superbench.experiment.metrics import check_modules, load_metrics
 from superbench.experiment.naming import Names
 from superbench.experiment.specification import Sweep
 from superbench.methods import get_method
@@ -69,13 +70,21 @@ def plan(sweeps: list[Sweep], names: Names) -> Plan:
     """One task per image and method. What sweeps have in common is done once."""
     # Methods come first, so that a typing error does not wait for a download.
     wanted = [_wanted(sweep, names) for sweep in sweeps]
+    metrics = load_metrics(located for sweep in sweeps for located in sweep.metrics)
     variants = list(dict.fromkeys(one.variant for own in wanted for one in own))
     _check_names(variant.segmenter for variant in variants)
-    opened = cache(lambda source: open_named(source, names))
+    check_modules({variant.segmenter for variant in variants}, metrics)
+    opened: dict[str, tuple[str, Dataset]] = {}
+    for sweep in sweeps:
+        for source in sweep.dataset:
+            if (key := repr((source, sweep.reading))) not in opened:
+                opened[key] = open_named(source, sweep, names)
+    if len(datasets := dict(opened.values())) < len({dataset.source for _, dataset in opened.values()}):
+        raise InputError("the sweeps read one data set in two ways; name each way in datasets.toml")
     parts = [
         (name, dataset, dataset.ids(sweep.split)[: sweep.limit], own)
         for sweep, own in zip(sweeps, wanted, strict=True)
-        for name, dataset in map(opened, sweep.dataset)
+        for name, dataset in (opened[repr((source, sweep.reading))] for source in sweep.dataset)
     ]
     _check_size(sum(len(ids) * len(own) for *_, ids, own in parts), _MOST_MAPS, "label maps")
     by_image: dict[ImageReference, list[_Wanted]] = defaultdict(list)
@@ -86,34 +95,46 @@ def plan(sweeps: list[Sweep], names: Names) -> Plan:
     for variant in variants:
         if isinstance(variant.segmenter, BuiltIn):
             get_method(variant.segmenter.name).fetch(variant.setting)
-    tasks = [task for image, own in by_image.items() for task in _tasks(image, own)]
-    return Plan(tasks, {name: dataset for name, dataset, _, _ in parts})
+    tasks = [task for image, own in by_image.items() for task in _tasks(image, own, metrics)]
+    return Plan(tasks, datasets)
 
 
-def open_named(source: str | Path, names: Names) -> tuple[str, Dataset]:
+def open_named(source: str | Path, sweep: Sweep, names: Names) -> tuple[str, Dataset]:
     """A data set, and what the results call it."""
     try:
-        dataset = open_dataset(source)
+        dataset = open_dataset(source, **sweep.reading)
     except InputError as error:
         name = names.claim("dataset", source.resolve().name, source) if isinstance(source, Path) else source
         raise Unusable(str(error), "dataset", name) from None
-    place = Path(dataset.source.rpartition("::")[0] or dataset.source)
-    return names.claim("dataset", dataset.name, place if place.is_absolute() else None), dataset
+    return names.claim("dataset", dataset.name, dataset.location), dataset
 
 
 def listings(sweep: Sweep, names: Names) -> Iterator[Listing]:
     """Every variant of a sweep."""
+    if sweep.connect and all(entry.is_built_in for entry in sweep.methods):
+        raise InputError(
+            "--connect is for your own and imported methods; built-in ones are scored as they are"
+        )
     for entry in sweep.methods:
         name = names.claim("method", entry.default_name, entry.file)
         try:
-            segmenter, combinations = entry.load(name)
+            segmenter, parameters, connect = entry.load(name)
         except InputError as error:
             raise error if entry.is_built_in else Unusable(str(error), "method", name) from None
         ms: Sequence[float | None] = entry.m or sweep.m or (None,)
-        for given, m in product(combinations, ms):
+        seeds: Sequence[int | None] = sweep.seeds or (None,)
+        if sweep.seeds and "seed" in parameters:
+            raise InputError(f"{name} is given a seed, and --seeds gives it others; leave one out")
+        connect = connect or (sweep.connect and not entry.is_built_in)
+        if connect and "connect" in parameters:
+            raise InputError(
+                f"{name} has a parameter called connect, which rows could not tell from --connect"
+            )
+        for values, m, seed in product(product(*parameters.values()), ms, seeds):
+            given = dict(zip(parameters, values, strict=True))
             with concerning(name):
-                variant = segmenter.variant(m, given)
-            yield Listing(entry, given, variant)
+                variant = segmenter.variant(m, given, seed)
+            yield Listing(entry, given, variant.connected() if connect else variant)
 
 
 def _wanted(sweep: Sweep, names: Names) -> list[_Wanted]:
@@ -156,12 +177,12 @@ def _check_images(dataset: Dataset, ids: list[str], wanted: list[_Wanted]) -> No
         dataset.require_ucm(ids)
 
 
-def _tasks(image: ImageReference, wanted: list[_Wanted]) -> list[Task]:
+def _tasks(image: ImageReference, wanted: list[_Wanted], metrics: tuple[OwnMetric, ...]) -> list[Task]:
     steps: dict[Key, Step] = {}
     for variant, k, degradation, protocols in wanted:
         key = (case := Case(image, variant, k, degradation)).key()
         earlier = steps[key].protocols if key in steps else ()
-        steps[key] = Step(case, tuple(dict.fromkeys([*earlier, *protocols])))
+        steps[key] = Step(case, tuple(dict.fromkeys([*earlier, *protocols])), metrics=metrics)
     return as_tasks(steps.values())
 
 

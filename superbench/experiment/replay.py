@@ -11,7 +11,7 @@ import pandas as pd
 
 from superbench.datasets import Dataset, open_dataset
 from superbench.errors import InputError
-from superbench.execution.degradations import degrade
+from superbench.execution.degradations import Degradation, degraded
 from superbench.execution.performing import perform
 from superbench.execution.sandbox import SETUP_SECONDS, CallFailed, Sandbox
 from superbench.execution.segmenters.base import Segmenter
@@ -44,7 +44,9 @@ class StoredOriginals:
 
     def image(self, row: pd.Series) -> np.ndarray:
         """The RGB pixels that the method saw."""
-        return degrade(self._dataset(row).image(row["image"]), row["image"], row["degradation"], row["level"])
+        return degraded(
+            self._dataset(row).load(row["image"]), row["image"], Degradation(row["degradation"], row["level"])
+        ).rgb
 
     def truths(self, row: pd.Series) -> list[np.ndarray]:
         """The image's annotations."""

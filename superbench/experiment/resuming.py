@@ -75,7 +75,7 @@ def _finishes(row: Row, step: Step) -> bool:
 def _label_file(folder: Path, case: Case) -> Path:
     """Readable, with digests that keep it apart from every other case's."""
     key = case.key()
-    parts = [key.method, key.params, key.m and f"m={key.m:g}", key.degradation]
+    parts = [key.method, key.params, key.m and f"m={key.m:g}", key.degradation, key.seed]
     readable = re.sub(r"[^\w=.-]+", "_", "_".join(map(str, filter(None, parts))), flags=re.ASCII).lstrip(".")[
         :60
     ]

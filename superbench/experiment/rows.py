@@ -22,7 +22,8 @@ _BUILT_IN_SCORING = frozenset(f"{name}:{metric.version}" for name, metric in MET
 def scoring(step: Step) -> frozenset[str]:
     """The words of a row's `scoring_digest`. An imported map's content is one, to outdate only its rows."""
     imported = isinstance(step.labels, Existing) and step.labels.digest
-    return _BUILT_IN_SCORING | {f"map:{imported}"} if imported else _BUILT_IN_SCORING
+    own = [f"{one.name}:{one.metric.version}" for one in step.metrics]
+    return _BUILT_IN_SCORING.union(own, [f"map:{imported}"] if imported else [])
 
 
 def rows_of(step: Step, outcome: Outcome, folder: Path) -> list[Row]:
@@ -37,7 +38,7 @@ def rows_of(step: Step, outcome: Outcome, folder: Path) -> list[Row]:
         "status": "error" if outcome.error else "ok",
         "error": outcome.error,
         "label_file": file.relative_to(folder).as_posix() if file and kept else "",
-        "seen_in_training": (image.dataset, image.split) in variant.trained_on,
+        "seen_in_training": image.origin in variant.trained_on,
         "random": outcome.random,
     }
     return [
@@ -59,7 +60,7 @@ def _variant_columns(variant: Variant) -> Row:
         "native": variant.native,
         "native_value": values.get(variant.native),
         "oracle": variant.setting.edges == "gt",
-        "connected": False,
+        "connected": variant.connect,
     }
 
 
@@ -88,7 +89,19 @@ def case_of(row: Row, segmenter: Segmenter, source: str) -> Case:
     values = json.loads(row["settings"])
     edges = {"edges": values.pop("edges")} if row["oracle"] else {}
     setting, identity = segmenter.restored(Setting(edges, values), row["identity"])
-    trained_on = ((row["dataset"], row["split"]),) * row["seen_in_training"]
-    variant = Variant(segmenter, setting, identity, row["params"], row["m"], row["native"], trained_on)
-    image = ImageReference(row["dataset"], source, row["split"], row["image"], row["image_digest"])
+    origin = row["dataset"], row["split"]
+    trained_on = (origin,) if row["seen_in_training"] else ()
+    seed = None if row["seed"] is None else int(row["seed"])
+    variant = Variant(
+        segmenter,
+        setting,
+        identity,
+        row["params"],
+        row["m"],
+        row["native"],
+        trained_on,
+        seed,
+        bool(row["connected"]),
+    )
+    image = ImageReference(row["dataset"], source, row["split"], row["image"], row["image_digest"], origin)
     return Case(image, variant, row["k"], Degradation(row["degradation"], row["level"]))

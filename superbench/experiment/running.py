@@ -50,6 +50,8 @@ def compute(
             with RunWriter(out, run_record(document) | {"planned": {}, "failure": failure}):
                 pass
         raise
+    for dataset in plan.datasets.values():
+        say(dataset.summary())
     outdates = declared_changes(plan, stored)
     with closing(_start_workers(plan.tasks, execution)) as workers:
         rows = _without(stored.rows, outdates)
@@ -121,6 +123,12 @@ def _plan_record(plan: Plan) -> Record:
         "planned": {name: sorted(ids) for name, ids in planned.items()},
         "sources": {name: dataset.source for name, dataset in plan.datasets.items()},
         "methods": {name: method.title for name, method in methods.items()},
+        "metrics": {
+            own.name: {
+                key: getattr(own.metric, key) for key in ("title", "higher_is_better", "tolerance", "version")
+            }
+            for own in plan.tasks[0].steps[0].metrics
+        },
         "functions": {name: [str(one.address), one.address.folder] for name, one in functions.items()},
     }
 

@@ -19,9 +19,11 @@ from superbench.experiment.fields import (
     Ms,
     Place,
     Protocols,
+    Seeds,
     Text,
     concerning,
 )
+from superbench.experiment.metrics import Located, locate_metric
 from superbench.files.documents import Written, read_toml, validated
 
 _PRESETS = Path(__file__).parent.parent / "presets"
@@ -42,7 +44,23 @@ def _dataset(value: object, info: ValidationInfo) -> str | Path:
     return text if text in names else path
 
 
-class Sweep(Written):
+class Reading(Written):
+    """How a sweep's data sets are read. These replace the keys of datasets.toml, which checks them."""
+
+    ignore: Any = None
+    value_range: Any = None
+    bands: Any = None
+    channel_axis: Any = None
+    exif: Any = None
+    mask: Place | None = None
+
+    @property
+    def reading(self) -> dict[str, Any]:
+        """Those that are given."""
+        return {key: value for key in Reading.model_fields if (value := getattr(self, key)) is not None}
+
+
+class Sweep(Reading):
     """Every combination of these is run. Without `m`, each method runs at its own default."""
 
     description: str = ""
@@ -54,6 +72,9 @@ class Sweep(Written):
     m: Ms | None = None
     protocol: Protocols = ["avfs"]
     degrade: Degradations = [Degradation()]
+    seeds: Seeds | None = None
+    connect: StrictBool = False
+    metrics: Annotated[list[Annotated[Located, PlainValidator(locate_metric)]], Listed] = []
 
 
 class Execution(Written):

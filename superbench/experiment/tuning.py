@@ -13,6 +13,8 @@ import pandas as pd
 import tomlkit
 
 from superbench.analysis.interpolation import value_at
+from superbench.analysis.scores import Scores
+from superbench.analysis.validity import objections
 from superbench.datasets import open_dataset
 from superbench.errors import InputError
 from superbench.experiment.entries import Entry
@@ -78,21 +80,44 @@ class Choice:
         return f"{method}, K = {self.k}{m}: {scores}, n {self.point['n']:.0f}"
 
 
-def choose(sweep: Sweep, rows: pd.DataFrame, objective: Objective, excess: float, out: Path) -> list[Choice]:
-    """The best setting per method and K. More superpixels flatter, so n may exceed K by `excess` at most."""
-    columns = ["n", *objective.metrics]
-    means = rows.groupby(["method", "k", "params", "m"], dropna=False)[columns].mean().reset_index()
-    candidates: dict[tuple[str, int], list[Choice]] = {}
-    listed = {
-        (one.variant.segmenter.name, one.variant.params): one
-        for one in listings(sweep, Names(out, read_records(out)))
-    }
-    for (name, params), (entry, given, _) in listed.items():
-        for k, curve in means[(means["method"] == name) & (means["params"] == params)].groupby("k"):
-            count = int(str(k))
-            own = (Choice(entry, name, count, given, point) for point in _points(curve, objective))
-            candidates.setdefault((name, count), []).extend(own)
-    return [_best(f"{name} at K = {k}", own, objective, excess) for (name, k), own in candidates.items()]
+def choose(
+    sweep: Sweep, rows: pd.DataFrame, objective: Objective, excess: float, out: Path
+) -> tuple[list[Choice], list[str]]:
+    """The best valid setting per method and K, and for each that has none, why.
+
+    More superpixels flatter, so their connected pieces may outnumber K by `excess` at most.
+    """
+    names = Names(out, read_records(out))
+    listed = {(one.variant.segmenter.name, one.variant.params): one for one in listings(sweep, names)}
+    choices, failures = [], []
+    for name, own in rows.groupby("method"):
+        for k, at_k in own.groupby("k"):
+            candidates, reasons = [], []
+            for params, curve in at_k.groupby("params"):
+                means, found = _valid_means(curve, objective, excess)
+                reasons += found
+                if listing := listed.get((str(name), str(params))):
+                    candidates += [
+                        Choice(listing.entry, str(name), int(str(k)), listing.given, point)
+                        for point in _points(means, objective)
+                    ]
+            try:
+                choices.append(_best(candidates, objective, reasons))
+            except InputError as error:
+                failures.append(f"{name} at K = {k} {error}")
+    return choices, failures
+
+
+def _valid_means(curve: pd.DataFrame, objective: Objective, excess: float) -> tuple[pd.DataFrame, list[str]]:
+    """The means at each M whose setting may win, and the objections to the others."""
+    reasons, means = [], []
+    for m, rows in curve.groupby("m", dropna=False):
+        if found := objections(rows, excess):
+            reasons += found
+        else:
+            scores = Scores(rows)
+            means.append([m, *(scores.mean(scores.points[0], name) for name in ("n", *objective.metrics))])
+    return pd.DataFrame(means, columns=["m", "n", *objective.metrics]), reasons
 
 
 def _points(curve: pd.DataFrame, objective: Objective) -> Iterator[dict[str, float]]:
@@ -112,19 +137,16 @@ def _goodness(metric: str, value: float) -> float:
     return value if METRICS[metric].higher_is_better else -value
 
 
-def _best(subject: str, choices: list[Choice], objective: Objective, excess: float) -> Choice:
-    allowed = [choice for choice in choices if choice.point["n"] <= choice.k * (1 + excess)]
+def _best(allowed: list[Choice], objective: Objective, reasons: list[str]) -> Choice:
     if not allowed:
-        raise InputError(f"{subject} always gives over {excess:.0%} more superpixels than K; raise --excess")
+        raise InputError(f"has no setting that may win: {'; '.join(dict.fromkeys(reasons))}")
     if any(math.isnan(allowed[0].point[name]) for name in objective.metrics):
-        raise InputError(f"{' and '.join(objective.metrics)} cannot be measured on these images")
+        raise InputError(f"leaves {' or '.join(objective.metrics)} undefined on these images")
     if bound := objective.bound:
         nearest = max((choice.point[bound] for choice in allowed), key=lambda value: _goodness(bound, value))
         allowed = [one for one in allowed if _goodness(bound, one.point[bound] - objective.target) >= 0]
         if not allowed:
-            raise InputError(
-                f"{subject} reaches {bound} = {nearest:.4f} at best; widen --m or ease the target"
-            )
+            raise InputError(f"reaches {bound} = {nearest:.4f} at best; widen --m or ease the target")
     return max(allowed, key=lambda choice: _goodness(objective.metric, choice.point[objective.metric]))
 
 
@@ -137,7 +159,7 @@ def check_tunable(sweeps: list[Sweep], objective: Objective, file: Path) -> Swee
         raise InputError("tune uses the split val or train, so that the test images stay unseen")
     if file.exists() and _MARK.encode() not in file.read_bytes():
         raise InputError(f"{file} exists, and tune did not write it; give another --write")
-    dataset = open_dataset(sweep.dataset[0])
+    dataset = open_dataset(sweep.dataset[0], **sweep.reading)
     ids = dataset.ids(sweep.split)[: sweep.limit]
     if dataset.split_of(ids[0]) != sweep.split:
         raise InputError(
@@ -152,11 +174,17 @@ def check_tunable(sweeps: list[Sweep], objective: Objective, file: Path) -> Swee
 def write_experiment(file: Path, sweep: Sweep, choices: list[Choice], objective: Objective) -> None:
     """Save the test run as an experiment file."""
     (dataset,) = sweep.dataset
+    mask = {"mask": _relative(sweep.mask, file.parent)} if sweep.mask else {}
     document = tomlkit.document().add(tomlkit.comment(_MARK))
     document["description"] = f"The {objective}, chosen on the {sweep.split} split."
     document["dataset"] = _relative(dataset, file.parent) if isinstance(dataset, Path) else dataset
     document["split"] = "test"
     document["protocol"] = sweep.protocol[0]
+    document.update(
+        sweep.reading
+        | {key: getattr(sweep, key) for key in ("seeds", "connect") if getattr(sweep, key)}
+        | mask
+    )
     document["methods"] = [_method_table(choice, file.parent) for choice in choices]
     with writing(file) as temporary:
         temporary.write_text(tomlkit.dumps(document), encoding="utf-8")

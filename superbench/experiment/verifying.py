@@ -15,7 +15,7 @@ from superbench.experiment.planning import Plan
 from superbench.experiment.rows import case_of, key_of, stored_rows
 from superbench.methods.external.watching import content_digest
 from superbench.metrics import PROTOCOLS
-from superbench.store.current import Outdating, identity_parts
+from superbench.store.current import Outdating, identity_parts, metric_versions
 from superbench.store.migration import UNRECORDED
 from superbench.store.reading import Results
 from superbench.store.schema import Row
@@ -100,14 +100,15 @@ def spot_check(plan: Plan, rows: pd.DataFrame, turn: int, perform: Perform) -> C
     differing = {
         step.case.variant.segmenter.name: step
         for step, outcome in first
-        if not outcome.error and not _agrees(outcome.measured[step.protocols[0]], probes[id(step.case)][1])
+        if not outcome.error
+        and not _agrees(step, outcome.measured[step.protocols[0]], probes[id(step.case)][1])
     }
     repeats = perform([Task((step,) * _REPEATS, Purpose.VERIFY) for step in differing.values()])
     for name, step in differing.items():
         scores = [outcome.measured.get(step.protocols[0], {}) for one, outcome in repeats if one is step]
-        if all(scores) and not all(_agrees(one, scores[0]) for one in scores):
+        if all(scores) and not all(_agrees(step, one, scores[0]) for one in scores):
             check.random.add(name)
-        elif not all(scores) or not _agrees(scores[0], probes[id(step.case)][1]):
+        elif not all(scores) or not _agrees(step, scores[0], probes[id(step.case)][1]):
             why = f"{name} now gives another result on {step.case.image.id} at K = {step.case.k}"
             check.outdates.append(Outdating(why=why, rows={"method": [name]}))
     doubted = {*differing, *(step.case.variant.segmenter.name for step, _ in check.failed)}
@@ -117,8 +118,14 @@ def spot_check(plan: Plan, rows: pd.DataFrame, turn: int, perform: Perform) -> C
     return check
 
 
-def _agrees(scores: dict[str, float], stored: Row) -> bool:
-    known = (name for name in _COMPARED if stored.get(name) is not None and not math.isnan(stored[name]))
+def _agrees(step: Step, scores: dict[str, float], stored: Row) -> bool:
+    versions = metric_versions(stored.get("scoring_digest", ""))
+    own = [
+        one.name for one in step.metrics if versions.get(one.name, one.metric.version) == one.metric.version
+    ]
+    known = (
+        name for name in (*_COMPARED, *own) if stored.get(name) is not None and not math.isnan(stored[name])
+    )
     return all(math.isclose(scores.get(name, math.nan), stored[name], abs_tol=1e-9) for name in known)
 
 
@@ -131,6 +138,7 @@ def _probes(plan: Plan, frame: pd.DataFrame, turn: int) -> Iterator[tuple[Step, 
         {name: one.version for name, one in PROTOCOLS.items()}
     )
     cases = {step.case.key(): step.case for step in plan.steps}
+    metrics = plan.tasks[0].steps[0].metrics
     planned = {(key.method, key.params, key.m) for key in cases}
     for _, own in frame[usable].groupby("method"):
         pools: dict[tuple[str, str, float | None], list[Row]] = defaultdict(list)
@@ -145,4 +153,4 @@ def _probes(plan: Plan, frame: pd.DataFrame, turn: int) -> Iterator[tuple[Step, 
                 row = at_k[(turn := turn + 1) % len(at_k)]
                 case = cases.get(key_of(row)._replace(protocol=""))
                 case = case or case_of(row, method, plan.datasets[row["dataset"]].source)
-                yield Step(case, (row["protocol"],)), row
+                yield Step(case, (row["protocol"],), metrics=metrics), row

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from superbench.errors import InputError
-from superbench.store.schema import FORMAT, FORMAT_KEY, RUNS_KEY, TIMES, Record, score_columns
+from superbench.store.schema import FORMAT, FORMAT_KEY, GRID_SCORES, RUNS_KEY, TIMES, Record, score_columns
 
 # The checksum is the SHA-256 of the content as it is with zeros in the checksum's place.
 _MARK, _BLANK = b"superbench-sha256:", b"0" * 64
@@ -69,7 +69,7 @@ def encode_table(table: pa.Table, records: list[Record] | None = None) -> bytes:
     # Scores that were rounded repeat, and then a dictionary packs them best.
     varied = [
         name
-        for name in (*score_columns(table.column_names), "grid_ASA", *TIMES)
+        for name in (*score_columns(table.column_names), *GRID_SCORES, *TIMES)
         if len(table[name].unique()) > len(table) / 2
     ]
     sink = pa.BufferOutputStream()

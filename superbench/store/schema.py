@@ -26,6 +26,7 @@ type Record = dict[str, Any]  # Of one run.
 
 
 KEY = list(Key._fields)
+GRID_SCORES = ["grid_ASA", "grid_CD", "grid_EV"]
 TIMES = ["seconds", "cpu_seconds"]
 
 _TEXT, _REAL = pa.string(), pa.float64()
@@ -37,7 +38,7 @@ _BEFORE_SCORES = {
     **{"protocol": _TEXT, "protocol_version": pa.int64(), "scoring_digest": _TEXT},
 }
 _AFTER_SCORES = {
-    **dict.fromkeys(("grid_ASA", "annotators", "unknown", *TIMES), _REAL),
+    **dict.fromkeys((*GRID_SCORES, "annotators", "unknown", *TIMES), _REAL),
     **dict.fromkeys(("status", "error", "label_file"), _TEXT),
     **dict.fromkeys(("oracle", "seen_in_training", "connected", "random"), pa.bool_()),
     "run": _TEXT,

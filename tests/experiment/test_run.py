@@ -10,11 +10,12 @@ from PIL import Image
 import superbench
 from superbench.datasets import open_dataset
 from superbench.execution import stopwatch
-from superbench.execution.degradations import degrade
+from superbench.execution.degradations import Degradation, degraded
 from superbench.execution.performing import perform
 from superbench.execution.tasks import Outcome
 from superbench.experiment.rows import rows_of
 from superbench.experiment.specification import load_experiment
+from superbench.files import pixels
 from superbench.methods import grid, slic
 from superbench.store import load_results, load_runs
 
@@ -151,6 +152,12 @@ def test_degradations_are_an_axis_beside_the_clean_image(run):
 
 
 def test_degradations_have_their_stated_strength_and_repeat():
+    def degrade(rgb, name, *how):
+        return degraded(pixels.Image(rgb), name, Degradation(*how)).rgb
+
+    bands = np.full((5, 100, 100), 0.5, np.float32)
+    cube = degraded(pixels.Image(np.zeros((100, 100, 3), np.uint8), bands), "a", Degradation("gaussian", 0.1))
+    assert cube.bands.std(axis=(1, 2)) == pytest.approx([0.1] * 5, rel=0.05)
     grey = np.full((200, 200, 3), 128, np.uint8)
     noisy = degrade(grey, "a", "gaussian", 0.1)
     assert noisy.std() == pytest.approx(25.5, rel=0.02)

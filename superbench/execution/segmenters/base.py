@@ -1,7 +1,8 @@
 """What a sweep needs from a method of any kind."""
 
+import re
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -35,6 +36,13 @@ class Variant:
     m: float | None = None  # None without a control of regularity.
     native: str = ""  # The parameter that M scales.
     trained_on: tuple[tuple[str, str], ...] = ()  # The data sets and splits behind its learned parts.
+    seed: int | None = None
+    connect: bool = False  # Whether each piece of a label becomes a superpixel, or joins one, before scoring.
+
+    def connected(self) -> Variant:
+        """The same with connectivity enforced, which its parameters then show."""
+        params = ":".join(sorted([*re.findall(r"\w+=.*?(?=:\w+=|$)", self.params), "connect=true"]))
+        return replace(self, params=params, connect=True)
 
 
 @dataclass(frozen=True)
@@ -52,13 +60,15 @@ class Segmenter:
 
     name: str
     title: str
+    _: KW_ONLY
+    workers: int | None = None  # How many may run it at once.
 
     @property
     def process(self) -> Hashable:
         """Methods share a process only if this is equal, since the names of users' modules may clash."""
         return None
 
-    def variant(self, m: float | None, given: dict[str, Value]) -> Variant:
+    def variant(self, m: float | None, given: dict[str, Value], seed: int | None = None) -> Variant:
         """Check the parameters and fill in the rest. An `m` of None asks for the default."""
         raise NotImplementedError
 

@@ -20,9 +20,10 @@ class BuiltIn(Segmenter):
         """The method of that name."""
         return cls(name, get_method(name).title)
 
-    def variant(self, m: float | None, given: dict[str, Value]) -> Variant:
+    def variant(self, m: float | None, given: dict[str, Value], seed: int | None = None) -> Variant:
         method = get_method(self.name)
-        setting = method.configure(m or 1.0, **given)
+        seed = seed if "seed" in method.parameters else None  # The others repeat exactly, and so run once.
+        setting = method.configure(m or 1.0, **given | ({} if seed is None else {"seed": seed}))
         changed = {
             name: method.parameters[name].checked(name, value)
             for name, value in given.items()
@@ -37,6 +38,7 @@ class BuiltIn(Segmenter):
             m=(m or 1.0) if method.regularity else None,
             native=method.regularity.parameter if method.regularity else "",
             trained_on=tuple(filter(None, learned)),
+            seed=seed,
         )
 
     def restored(self, stored: Setting, identity: str) -> tuple[Setting, str]:

@@ -1,6 +1,7 @@
 """A user's Python function, `segment(image, k)`. Its module is only ever imported in a sandbox."""
 
-import inspect
+import random
+import sys
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field
 from functools import cache
@@ -16,20 +17,18 @@ from superbench.execution.segmenters.own import Own
 from superbench.execution.stopwatch import Cost, Stopwatch
 from superbench.files.pixels import Image
 from superbench.methods.external.loading import Address, load_function, returned_labels
+from superbench.methods.external.signature import Arguments, Signature
 from superbench.methods.external.watching import content_digest, watcher
 from superbench.methods.notation import Value
-from superbench.methods.parameters import check_m
 
 
 @dataclass(frozen=True)
 class Findings:
-    """What importing a function shows: its modules, and the keywords that it takes after the image and K."""
+    """What importing a function shows: the modules that it loads, its keywords and its cap on workers."""
 
     modules: set[Path]
-    keywords: tuple[str, ...]
-    required: tuple[str, ...]
-    defaults: dict[str, Value]  # Those that a row can record.
-    takes_any: bool
+    signature: Signature
+    workers: object
 
 
 @dataclass(frozen=True)
@@ -37,25 +36,14 @@ class Function(Own):
     """Its files are the user's modules that importing it loads."""
 
     address: Address
-    found: Findings = field(compare=False)
+    signature: Signature = field(compare=False)
 
     @property
     def process(self) -> Hashable:
         return self.address.folder, self.address.module or self.address
 
-    def variant(self, m: float | None, given: dict[str, Value]) -> Variant:
-        found, defaults = self.found, self.found.defaults
-        if not found.takes_any and (unknown := given.keys() - found.keywords):
-            known = ", ".join(found.keywords) or "none"
-            raise InputError(f"there is no parameter {min(unknown)!r}; its parameters: {known}")
-        if missing := set(found.required) - given.keys() - {"m"}:
-            raise InputError(f"{min(missing)} has no default; add :{min(missing)}=VALUE")
-        changed = {name: value for name, value in given.items() if value != defaults.get(name)}
-        values = defaults | {name: _typed_like(defaults.get(name), value) for name, value in changed.items()}
-        if "m" not in found.keywords:
-            return self._variant(values, changed, None)
-        m = m or check_m(defaults.get("m") or 1.0)
-        return self._variant(values | {"m": _typed_like(defaults.get("m"), m)}, changed, m)
+    def _arguments(self, m: float | None, given: dict[str, Value], seed: int | None) -> Arguments:
+        return self.signature.arguments(m, given, seed)
 
     def is_current(self, variant: Variant) -> bool:
         return super().is_current(variant) and bool(watched_import(self.address))
@@ -67,17 +55,19 @@ class Function(Own):
         return {str(path): content_digest(self.folder / path) for path in near}
 
     def _call(self, image: Image, k: int, variant: Variant, stopwatch: Stopwatch) -> tuple[np.ndarray, Cost]:
-        function, pixels = watched_import(self.address), image.rgb.copy()  # It is free to draw on its copy.
+        function, pixels = watched_import(self.address), image.array.copy()  # It is free to draw on its copy.
+        _seed_generators(variant.seed)
         with watcher().watching():
             result, cost = stopwatch.once(lambda: function(pixels, k, **variant.setting.own))
         return returned_labels(result, image.shape), cost
 
 
-def _typed_like(default: Value | None, value: Value) -> Value:
-    """A number in its default's type where nothing is lost, since OpenCV and numba tell 2 from 2.0."""
-    if default is not None and {type(default), type(value)} == {int, float} and float(value).is_integer():
-        return type(default)(value)
-    return value
+def _seed_generators(seed: int | None) -> None:
+    if seed is not None:
+        random.seed(seed)
+        np.random.seed(seed)  # noqa: NPY002  The global generator is the one that users' code draws from.
+        if torch := sys.modules.get("torch"):
+            torch.manual_seed(seed)
 
 
 @cache
@@ -99,19 +89,5 @@ def inspected[Result](inspection: Callable[[Address], Iterator[Result]], address
 
 def inspect_method(address: Address) -> Iterator[Findings]:
     """An inspection of a method's function."""
-    signature = inspect.signature(watched_import(address))
-    try:
-        leading = signature.bind_partial("image", "k").arguments
-    except TypeError:
-        raise InputError(f"it must take an image and K, as in {address.function}(image, k)") from None
-    rest = [parameter for name, parameter in signature.parameters.items() if name not in leading]
-    keywords = {
-        one.name: one.default for one in rest if one.kind in (one.POSITIONAL_OR_KEYWORD, one.KEYWORD_ONLY)
-    }
-    yield Findings(
-        watcher().modules,
-        tuple(keywords),
-        required=tuple(name for name, value in keywords.items() if value is inspect.Parameter.empty),
-        defaults={name: value for name, value in keywords.items() if type(value) in (bool, int, float, str)},
-        takes_any=any(one.kind == one.VAR_KEYWORD for one in rest),
-    )
+    function = watched_import(address)
+    yield Findings(watcher().modules, Signature.of(function), getattr(function, "workers", None))

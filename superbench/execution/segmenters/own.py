@@ -12,8 +12,10 @@ from superbench.execution.stopwatch import Cost, Stopwatch
 from superbench.files.pixels import Image
 from superbench.kernels.renumber import renumber
 from superbench.methods.base import Setting
+from superbench.methods.external.signature import Arguments
 from superbench.methods.external.watching import content_digest, short_digest
 from superbench.methods.notation import Value, format_parameters
+from superbench.methods.shared.masking import Region
 
 type Files = tuple[tuple[Path, str], ...]  # With their digests.
 
@@ -46,16 +48,29 @@ class Own(Segmenter):
     text: str = field(compare=False)
     files: Files = field(compare=False)
 
+    def variant(self, m: float | None, given: dict[str, Value], seed: int | None = None) -> Variant:
+        values, changed, m = self._arguments(m, given, seed)
+        setting, params = Setting({}, values), format_parameters(changed)
+        return Variant(self, setting, self._identity(values), params, m, "m" if m else "", seed=seed)
+
     def restored(self, stored: Setting, identity: str) -> tuple[Setting, str]:
-        return stored, self._variant(stored.own, {}, None).identity
+        return stored, self._identity(stored.own)
 
     def is_current(self, variant: Variant) -> bool:
         return bool(self.version) or unchanged(self.files)
 
     def start(self, scene: Scene, setting: Setting, stopwatch: Stopwatch) -> Segment:
+        region = Region.of(scene.image)
+
+        def within_mask(k: int, variant: Variant) -> tuple[np.ndarray, Cost]:
+            if not region:
+                return self._call(scene.image, k, variant, stopwatch)
+            labels, cost = self._call(region.image, region.k_for(k), variant, stopwatch)
+            return region.labels(labels, k), cost
+
         def segment(k: int, variant: Variant) -> Segmented:
             *earlier, (labels, cost) = stopwatch.repeated(
-                (self, variant.params, variant.m), lambda: self._call(scene.image, k, variant, stopwatch)
+                (self, variant.params, variant.m), lambda: within_mask(k, variant)
             )
             random = any(not np.array_equal(renumber(other)[0], renumber(labels)[0]) for other, _ in earlier)
             return Segmented(labels, cost, random)
@@ -65,14 +80,15 @@ class Own(Segmenter):
     def _call(self, image: Image, k: int, variant: Variant, stopwatch: Stopwatch) -> tuple[np.ndarray, Cost]:
         raise NotImplementedError
 
-    def _variant(self, values: dict[str, Value], changed: dict[str, Value], m: float | None) -> Variant:
+    def _arguments(self, m: float | None, given: dict[str, Value], seed: int | None) -> Arguments:
+        raise NotImplementedError
+
+    def _identity(self, values: dict[str, Value]) -> str:
         """Files that parameters name are an input of their own, so that each outdates only its variants."""
-        identity = short_digest(self.text, sorted(digest for _, digest in self.files))
         if self.version:
-            identity = f"version {self.version}".replace("+", " ")
-        elif inputs := {
-            name: files for name, value in values.items() if (files := named_files([value], self.folder))
-        }:
-            digests = [content_digest(file) for (file,) in inputs.values()]
-            identity += f"+{short_digest(*(values[name] for name in inputs))}:{short_digest(*digests)}"
-        return Variant(self, Setting({}, values), identity, format_parameters(changed), m, "m" if m else "")
+            return f"version {self.version}".replace("+", " ")
+        code = short_digest(self.text, sorted(digest for _, digest in self.files))
+        inputs = {value: file for value in values.values() for file in named_files([value], self.folder)}
+        if not inputs:
+            return code
+        return f"{code}+{short_digest(*inputs)}:{short_digest(*map(content_digest, inputs.values()))}"

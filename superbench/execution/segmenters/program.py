@@ -10,6 +10,7 @@ from superbench.execution.segmenters.own import Own
 from superbench.execution.stopwatch import Cost, Stopwatch
 from superbench.files.pixels import Image
 from superbench.methods.external.command import Command
+from superbench.methods.external.signature import Arguments
 from superbench.methods.notation import Value
 
 
@@ -19,17 +20,21 @@ class Program(Own):
 
     command: Command
 
-    def variant(self, m: float | None, given: dict[str, Value]) -> Variant:
-        wanted = self.command.parameters - {"m"}
+    def _arguments(self, m: float | None, given: dict[str, Value], seed: int | None) -> Arguments:
+        supplied = {"m": m or 1.0} | ({} if seed is None else {"seed": seed})
+        wanted = self.command.parameters - supplied.keys()
         if missing := wanted - given.keys():
             raise InputError(f"the command has {{{min(missing)}}}, but no parameter gives its value")
         if unused := given.keys() - wanted:
             raise InputError(f"the command has no {{{min(unused)}}} to take that parameter")
-        if "m" not in self.command.parameters:
-            return self._variant(given, given, None)
-        return self._variant(given | {"m": m or 1.0}, given, m or 1.0)
+        used = {name: value for name, value in supplied.items() if name in self.command.parameters}
+        return Arguments(given | used, given, used.get("m"))
 
     def _call(self, image: Image, k: int, variant: Variant, stopwatch: Stopwatch) -> tuple[np.ndarray, Cost]:
+        if image.bands is not None:
+            raise InputError(
+                f"a program takes RGB, and this image has {len(image.bands)} bands; choose three with --bands"
+            )
         with self.command.staged(image.rgb, {"k": k, **variant.setting.own}) as (execute, read):
             _, cost = stopwatch.once(execute)
             return read(), cost

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from importlib import import_module
 from importlib.machinery import SourceFileLoader
+from importlib.metadata import entry_points
 from importlib.util import module_from_spec, spec_from_loader
 from pathlib import Path
 from types import ModuleType
@@ -17,6 +18,7 @@ import numpy as np
 
 from superbench.errors import InputError
 from superbench.files.labels import as_labels
+from superbench.methods import METHODS
 
 _ADDRESS = re.compile(r"(.+\.py|[\w.]+):(\w+)", re.IGNORECASE)
 
@@ -50,6 +52,24 @@ class Address:
 
     def __str__(self) -> str:
         return f"{self.module}:{self.function}" if self.module else self.function
+
+
+def installed(kind: str) -> dict[str, Address]:
+    """The `methods` or `metrics` that installed packages add through their entry points."""
+    found = entry_points(group=f"superbench.{kind}")
+    return {one.name: Address(one.module, one.attr, Path(sys.prefix)) for one in found}
+
+
+def find_address(text: str, folder: Path, kind: str = "methods") -> Address:
+    """That of `FILE.py:FUNCTION`, of `MODULE:FUNCTION`, or of an installed method or metric."""
+    if address := Address.parse(text, folder) or installed(kind).get(text):
+        return address
+    names = ", ".join([*METHODS, *installed(kind)] if kind == "methods" else installed(kind))
+    raise InputError(
+        f"unknown {kind[:-1]} {text!r}. Give FILE.py:FUNCTION or MODULE:FUNCTION"
+        + f", or one of {names}" * bool(names)
+        + "; parameters follow as :NAME=VALUE" * (kind == "methods")
+    )
 
 
 @cache
