@@ -1,116 +1,168 @@
 """Segments image files, and writes their label maps and overlays."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
+import superbench
+from superbench.api.choosing import Choice
+from superbench.api.jobs import Job
+from superbench.api.stamps import STAMP_KEY, make_stamp, read_stamp, remove_output, stamping
 from superbench.errors import InputError
-from superbench.files.images import IMAGE_SUFFIXES, image_shape, read_image, write_png
-from superbench.files.labels import write_labels
-from superbench.files.listing import bullets, visible_files
-from superbench.files.matching import LABELS_ENDING, OVERLAY_ENDINGS
-from superbench.files.naming import is_image
+from superbench.files.georeference import gdal_sidecar
+from superbench.files.images import image_shape, load_image, read_mask, write_png
+from superbench.files.label_writing import save_labels
+from superbench.files.labels import read_labels
+from superbench.files.listing import bullets
+from superbench.files.pixels import Image
+from superbench.kernels.threads import using_threads
 from superbench.overlays import boundary_overlay, mean_colour_overlay
 
-_LARGE_PIXELS = 2_000_000  # From here on, images take turns with all threads, which bounds memory.
-
-# Takes an image and a number of threads, and gives labels 0..n-1.
-Segment = Callable[[np.ndarray, int], np.ndarray]
+# From either on, images take turns with all threads, which bounds memory.
+_LARGE_PIXELS, _LARGE_BYTES = 2_000_000, 16_000_000
 
 
 @dataclass(frozen=True)
-class Job:
-    """An image file, and the files to write for it."""
+class Done:
+    """A job that succeeded."""
 
-    image: Path
-    labels: Path
-    overlays: tuple[Path, ...]
-
-    @property
-    def outputs(self) -> tuple[Path, ...]:
-        return (self.labels, *self.overlays)
+    count: int  # Of superpixels.
+    remarks: list[str]
 
 
-def find_images(inputs: Sequence[Path]) -> tuple[dict[Path, Path], list[Path]]:
-    """Each image with its name in the output folder, and the pictures that were passed over."""
-    images: dict[Path, tuple[Path, Path]] = {}
-    passed_over = []
-    for given in inputs:
-        if not given.exists():
-            raise InputError(f"{given}: no such file or folder")
-        found = {given: Path(given.name)}
-        if given.is_dir():
-            pictures = [path for path in visible_files(given) if path.suffix.lower() in IMAGE_SUFFIXES]
-            found = {path: name for path in pictures if is_image(name := path.relative_to(given))}
-            passed_over += [path for path in pictures if path not in found]
-            if not found:
-                raise InputError(f"{given} holds no images, annotations and earlier output apart")
-        for path, name in found.items():
-            images.setdefault(path.parent.resolve() / path.name, (path, name))
-    return dict(images.values()), passed_over
+@dataclass(frozen=True)
+class Batch:
+    """What is the same for every image."""
 
+    choice: Choice
+    k: int
+    value_range: tuple[float, float] | None
+    bands: tuple[int, ...] | None
+    channel_axis: int | None
+    overwrite: bool
 
-def plan(images: dict[Path, Path], out: Path, label_suffix: str, *, overlays: bool) -> list[Job]:
-    """A job per image, unless an output would land on another or on an input."""
-    jobs = []
-    for image, name in images.items():
-        start = out / name.with_suffix("")
-        pictures = tuple(Path(f"{start}{ending}.png") for ending in OVERLAY_ENDINGS if overlays)
-        jobs.append(Job(image, Path(f"{start}{LABELS_ENDING}{label_suffix}"), pictures))
-    users: dict[str, list[Path]] = defaultdict(list)
-    for job in jobs:
-        for path in (job.image, *job.outputs):
-            # Many file systems ignore letter case.
-            users[str(path.parent.resolve() / path.name).casefold()].append(job.image)
-    if clashes := sorted({" and ".join(map(str, sharing)) for sharing in users.values() if len(sharing) > 1}):
-        raise InputError(
-            f"these images' files would collide; rename one, or segment them apart:{bullets(clashes)}"
+    @cached_property
+    def _settings(self) -> object:
+        reading = (self.value_range, self.bands, self.channel_axis)
+        return superbench.__version__, self.choice.identity(), self.k, reading
+
+    def stamp(self, job: Job) -> str:
+        """Stands for all that the job's output depends on."""
+        return make_stamp(self._settings, job.image, job.mask)
+
+    def still_to_do(self, jobs: Sequence[Job], skip_existing: bool) -> tuple[list[Job], list[Job]]:
+        """The jobs to perform, and those skipped whose output has no stamp. Nothing is replaced unasked."""
+        if self.overwrite and not skip_existing:
+            return list(jobs), []
+        stamps = {
+            job: {path: read_stamp(path) for path in (*job.outputs, *job.unwanted) if path.exists()}
+            for job in jobs
+        }
+        stale = {job: self._stale(job, stamps[job]) for job in jobs}
+        whole = [job for job in jobs if skip_existing and stamps[job].keys() >= set(job.outputs)]
+        done = {job for job in whole if not stale[job]}
+        if done and self.choice.is_users and not self._repeats(next(job for job in jobs if job in done)):
+            # A function also depends on what no stamp sees, such as a file that it opens.
+            done, stale = set(), {job: list(stamps[job]) for job in jobs}
+        to_do = [job for job in jobs if job not in done]
+        existing = [
+            path
+            for job in to_do
+            for path in job.outputs
+            if path in stamps[job] and not (skip_existing and stamps[job][path])
+        ]
+        changed = [path for job in to_do for path in stale[job]]
+        if existing and not self.overwrite:
+            remedy = "--overwrite" if skip_existing or changed else "--overwrite or --skip-existing"
+            raise InputError(f"these files exist; choose another --out, or add {remedy}:{bullets(existing)}")
+        if changed and not self.overwrite:
+            raise InputError(
+                "the method, an option, the image or the mask has changed since these files were made"
+                f"{', or the function is random' * self.choice.is_users}; "
+                f"choose another --out, or add --overwrite:{bullets(changed)}"
+            )
+        return to_do, [job for job in jobs if job in done and None in stamps[job].values()]
+
+    def _stale(self, job: Job, stamps: dict[Path, str | None]) -> list[Path]:
+        current = None
+        if any(stamps.values()):
+            with suppress(OSError):  # Reported in its turn.
+                current = self.stamp(job)
+        return [path for path, stamp in stamps.items() if stamp not in (None, current)]
+
+    def _repeats(self, job: Job) -> bool:
+        with suppress(InputError):
+            return np.array_equal(self.choice.labels(self._read(job), self.k), read_labels(job.labels))
+        return False
+
+    def perform(self, jobs: Sequence[Job], threads: int) -> Iterator[tuple[Job, Done | str]]:
+        """Yield each job with its outcome, which is a message if it failed."""
+        # A user's function may not be safe in threads.
+        in_turn = self.choice.is_users or threads == 1 or any(map(self._is_large, jobs))
+        at_once = 1 if in_turn else max(1, min(threads, len(jobs)))
+
+        def attempt(job: Job) -> Done | str:
+            try:
+                stamp, image = self.stamp(job), self._read(job)
+            except (InputError, OSError) as error:
+                return str(error)
+            try:
+                with using_threads(threads // at_once):
+                    labels = self.choice.labels(image, self.k)
+                self._write(job, image, labels, stamp, threads // at_once)
+            except (Exception, SystemExit) as error:  # One image must not cost the others.
+                return f"{job.image}: {str(error) or type(error).__name__}"
+            count = int(labels.max()) + 1
+            return Done(count, list(self._remarks(job, image, count)))
+
+        if at_once == 1:  # In this thread, where Ctrl-C arrives.
+            yield from zip(jobs, map(attempt, jobs), strict=True)
+            return
+        with ThreadPoolExecutor(at_once) as pool:
+            yield from zip(jobs, pool.map(attempt, jobs), strict=True)
+
+    def _is_large(self, job: Job) -> bool:
+        with suppress(InputError):  # Reported in its turn.
+            height, width = image_shape(job.image, channel_axis=self.channel_axis)
+            return height * width >= _LARGE_PIXELS or job.image.stat().st_size >= _LARGE_BYTES
+        return False
+
+    def _read(self, job: Job) -> Image:
+        mask = read_mask(job.mask) if job.mask else None
+        return load_image(
+            job.image, self.value_range, mask=mask, bands=self.bands, channel_axis=self.channel_axis
         )
-    return jobs
 
+    def _write(self, job: Job, image: Image, labels: NDArray[np.int32], stamp: str, threads: int) -> None:
+        def draw(path: Path, overlay: Callable[..., np.ndarray]) -> None:
+            write_png(path, overlay(image, labels), {STAMP_KEY: stamp})
 
-def perform(
-    jobs: Sequence[Job], segment: Segment, threads: int, value_range: tuple[float, float] | None
-) -> Iterator[tuple[Job, int | str]]:
-    """Yield each job with its count of superpixels, or with a message if it failed."""
-    at_once = 1 if any(_is_large(job.image) for job in jobs) else max(1, min(threads, len(jobs)))
+        def save() -> None:
+            with stamping(job.labels, stamp) as text:
+                save_labels(job.labels, labels, image.georeference, text)
 
-    def attempt(job: Job) -> int | str:
-        try:
-            image = read_image(job.image, value_range)
-        except InputError as error:
-            return str(error)
-        try:
-            labels = segment(image, threads // at_once)
-            _write(job, image, labels, threads // at_once)
-        except Exception as error:  # One image must not cost the others.
-            return f"{job.image}: {str(error) or type(error).__name__}"
-        return int(labels.max()) + 1
+        with ThreadPoolExecutor(threads) as pool:
+            drawn = pool.map(draw, job.overlays, (boundary_overlay, mean_colour_overlay))
+            pool.submit(save).result()
+            list(drawn)
+        for path in job.unwanted:
+            # An earlier overlay, or label map in another format, would contradict the new one.
+            if self.overwrite and path.exists() and (self.choice.is_users or read_stamp(path) != stamp):
+                remove_output(path)
 
-    if at_once == 1:  # In this thread, where Ctrl-C arrives.
-        yield from zip(jobs, map(attempt, jobs), strict=True)
-        return
-    with ThreadPoolExecutor(at_once) as pool:
-        yield from zip(jobs, pool.map(attempt, jobs), strict=True)
-
-
-def _is_large(image: Path) -> bool:
-    with suppress(InputError):  # Reported in its turn.
-        height, width = image_shape(image)
-        return height * width >= _LARGE_PIXELS
-    return False
-
-
-def _write(job: Job, image: np.ndarray, labels: np.ndarray, threads: int) -> None:
-    def draw(path: Path, overlay: Callable[[np.ndarray, np.ndarray], np.ndarray]) -> None:
-        write_png(path, overlay(image, labels))
-
-    with ThreadPoolExecutor(threads) as pool:
-        drawn = pool.map(draw, job.overlays, (boundary_overlay, mean_colour_overlay))
-        pool.submit(write_labels, job.labels, labels).result()
-        list(drawn)
+    def _remarks(self, job: Job, image: Image, count: int) -> Iterator[str]:
+        if image.mask is not None:
+            yield f"{image.pixels / image.mask.size:.1%} of the image is inside the mask"
+            if count > 1.1 * self.k:
+                yield "the mask has more separate parts than K"
+        placed = job.labels.suffix == ".tif" or (
+            job.labels.suffix == ".png" and gdal_sidecar(image.georeference)
+        )
+        if image.georeference and not placed:
+            yield "its georeference needs --format tif"

@@ -58,9 +58,17 @@ def load_image(
     (5, 60, 80)
     """
     with reading(path), open_raster(Path(path), exif=exif, channel_axis=channel_axis) as raster:
-        if bands is not None or channel_axis is not None:
-            raster = replace(raster, stack="", alphas=raster.alphas if raster.palette else ())
-        pixels = _without(raster.upright(colours=True), raster.alphas)
+        stated = bands is not None or channel_axis is not None
+        pixels = (replace(raster, stack="") if stated else raster).upright(colours=True)
+        alphas = raster.alphas
+        if raster.georeference and alphas:
+            # A map's alpha is its mask. But GDAL marks any fourth band of 8 bits so, near infrared too.
+            alpha = np.ma.filled(pixels[..., alphas[-1]], 0)
+            if 2 * np.count_nonzero(alpha == alpha.max()) < np.count_nonzero(alpha):
+                alphas = ()
+            elif not alpha.all():
+                pixels = np.ma.MaskedArray(pixels, np.broadcast_to(alpha[..., None] == 0, pixels.shape))
+        pixels = _without(pixels, () if stated and not raster.palette else alphas)
         image = as_image(pixels, value_range, mask=mask, channel_axis=-1, bands=bands, any_range=True)
         return replace(image, georeference=raster.georeference)
 

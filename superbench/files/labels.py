@@ -61,8 +61,17 @@ def check_fit(labels: Labels, shape: tuple[int, int] | None) -> Labels:
 def read_labels(path: str | Path, shape: tuple[int, int] | None = None) -> Labels:
     """The one label map in a file, as a 2-D integer array.
 
-    `shape` is the image's height and width, which the map must have. It also tells a text file's row and
-    column numbers from its labels.
+    Parameters
+    ----------
+    path : str or Path
+    shape : (height, width), optional
+        The image's, which the map must have. It also tells a text file's row and column numbers from labels.
+
+    Examples
+    --------
+    >>> np.savetxt("labels.csv", [[3, 3, 7], [3, 7, 7]], delimiter=",")
+    >>> read_labels("labels.csv").tolist()
+    [[3, 3, 7], [3, 7, 7]]
     """
     maps = read_label_maps(path, shape)
     if len(maps) != 1:

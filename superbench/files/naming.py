@@ -2,10 +2,8 @@
 
 import re
 from functools import lru_cache
-from pathlib import PurePath
 from posixpath import basename, dirname, splitext
 
-from superbench.files.images import IMAGE_SUFFIXES
 from superbench.files.labels import LABEL_SUFFIXES
 from superbench.files.matching import LABELS_ENDING, OVERLAY_ENDINGS
 
@@ -36,12 +34,6 @@ def stem(name: str) -> str:
 def suffix(name: str) -> str:
     """The suffix in lower case, with its dot."""
     return splitext(name)[1].lower()
-
-
-def is_image(path: PurePath) -> bool:
-    """Whether a path within a folder is a picture: not an annotation, and not output of `segment`."""
-    name = path.as_posix()
-    return suffix(name) in IMAGE_SUFFIXES and not is_marked(name) and not is_output(name)
 
 
 def is_output(name: str) -> bool:

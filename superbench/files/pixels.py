@@ -140,7 +140,7 @@ def _channels_last(image: ArrayLike, channel_axis: int | None, bands: Sequence[i
             raise InputError(f"channel_axis={channel_axis!r} does not fit an image of shape {pixels.shape}")
         pixels = np.moveaxis(pixels, channel_axis, -1)
     pixels = pixels[..., None] if pixels.ndim == 2 else pixels
-    count = pixels.shape[2]
+    height, width, count = pixels.shape
     if channel_axis is None and bands is None:
         if count not in (1, 3, 4):
             raise InputError(
@@ -148,12 +148,12 @@ def _channels_last(image: ArrayLike, channel_axis: int | None, bands: Sequence[i
                 "for bands, give their axis as channel_axis"
             )
         pixels = pixels[..., :3]
-    check_size(*pixels.shape[:2], pixels.shape[2])
+    check_size(height, width, pixels.shape[2])
     if bands is None:
         return pixels
     if max(numbers := check_bands(bands)) > count:
         raise InputError(f"there is no band {max(numbers)}: the image has {count}")
-    check_size(*pixels.shape[:2], len(numbers))
+    check_size(height, width, len(numbers))
     return pixels[..., [number - 1 for number in numbers]]
 
 

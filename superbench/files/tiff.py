@@ -43,8 +43,6 @@ def tiff_raster(tiff: TiffFile, channel_axis: int | None) -> Raster:
             return pixels if planes else pixels[..., 0]
         shown = _colours(page, pixels)
         missing = _no_data(pixels, nodata, alphas) | _masked(tiff, (height, width))
-        if georeference and alphas:  # GDAL's other way to mark the area outside a scene.
-            missing = missing | (pixels[..., alphas[-1], None] == 0)
         if not np.any(missing):
             return shown
         if shown.shape != pixels.shape:

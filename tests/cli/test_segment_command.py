@@ -1,33 +1,13 @@
-import sys
-
 import numpy as np
 import pytest
 from PIL import Image
 
 import superbench
 from superbench.citations import citation
-from superbench.cli import main
 from superbench.files.images import read_image
 from superbench.files.labels import read_labels
 from superbench.files.matching import match_label_files
 from superbench.methods import METHODS
-
-
-@pytest.fixture
-def run(tmp_path, monkeypatch, capsys, photo):
-    """Runs a command in a folder with in/a.png and in/deep/b.jpg, and gives its status and all it printed."""
-    (tmp_path / "in/deep").mkdir(parents=True)
-    for name in ("a.png", "deep/b.jpg"):
-        Image.fromarray(photo).save(tmp_path / "in" / name)
-    monkeypatch.chdir(tmp_path)
-
-    def command(line):
-        monkeypatch.setattr(sys, "argv", ["superbench", *line.split()])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        return stop.value.code, "".join(capsys.readouterr())
-
-    return command
 
 
 @pytest.mark.parametrize("options", ["--threads 1", "--threads 3 --format npy"])
@@ -36,7 +16,7 @@ def test_folder_gives_the_functions_labels_and_overlays(run, tmp_path, photo, op
     files, _ = match_label_files(tmp_path / "o", ["a", "b"])
     expected = superbench.segment(photo, "slic", 50, 2, iterations=3)
     np.testing.assert_array_equal(read_labels(files["a"]), expected)
-    assert files["b"].parent.name == "deep" and len(list((tmp_path / "o").rglob("*.*"))) == 6
+    assert files["b"].parent.name == "deep" and len(list((tmp_path / "o").rglob("[ab]_*"))) == 6
     for kind in ("boundaries", "means"):
         assert 0 < np.abs(read_image(f"o/a_superpixel-{kind}.png") - photo.astype(int)).mean() < 30
 
@@ -58,7 +38,7 @@ def test_nothing_is_overwritten_unasked_and_output_is_not_input(run, tmp_path):
     assert run(f"{line} --k 1")[0] == 0
     status, text = run(f"{line} --k 12")
     assert status == 2 and "--overwrite" in text and count() == 1
-    assert run(f"{line} --k 12 --skip-existing")[0] == 0 and count() == 1
+    assert run(f"{line} --k 1 --skip-existing")[0] == 0 and count() == 1
     assert run(f"{line} --k 12 --overwrite")[0] == 0 and count() == 12
     assert len(list((tmp_path / "in").rglob("*.*"))) == 8
 
@@ -79,6 +59,10 @@ def test_bad_files_do_not_cost_the_others(run, tmp_path):
         ("--k 0", "K must"),
         ("--m 0", "M must"),
         ("--value-range 5 1", "low then high"),
+        ("--bands 0", "count from 1"),
+        ("--mask absent.png", "absent.png"),
+        ("--mask A.jpg", "empty"),
+        ("--method absent.py:segment", "absent.py"),
         ("--method nope", "unknown method"),
         ("--method slic:nope=1", "no parameter"),
         ("--method slic:compactness=1,2", "one value"),

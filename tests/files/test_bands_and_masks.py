@@ -157,6 +157,11 @@ def test_mask_page_and_a_maps_alpha_are_outside(tmp_path, tif, photo):
     np.testing.assert_array_equal(load_image(path).mask, DISC)
 
 
+def test_a_maps_band_that_gdal_marked_as_alpha_is_a_band(tif, photo):
+    image = load_image(tif(np.dstack([photo, photo[::-1, :, 0]]), extrasamples=[2], extratags=GEO_TAGS))
+    assert len(image.bands) == 4 and image.mask is None
+
+
 def test_gaps_in_arrays_join_the_mask(cube):
     left = np.indices(DISC.shape)[1] < 70
     gaps = np.zeros(cube.shape, bool)

@@ -78,9 +78,9 @@ class Region:
         return whole
 
 
-def segment_within(
-    image: Image, k: int, segment: Callable[[Image, int], NDArray[np.integer]]
-) -> NDArray[np.integer]:
+def segment_within[T: np.integer](
+    image: Image, k: int, segment: Callable[[Image, int], NDArray[T]]
+) -> NDArray[T] | NDArray[np.int32]:
     """The labels of `segment(image, k)`, a function that knows no masks, confined to the image's mask."""
     if (region := Region.of(image)) is None:
         return segment(image, k)
