@@ -93,6 +93,19 @@ def test_a_metric_that_few_images_define_has_no_winner():
     assert tabled(frame).loc["avfs", ["BR_best", "ASA_best"]].tolist() == ["tie", "win"]
 
 
+@pytest.mark.parametrize(("protocol", "by_pairs"), [("spixelfcn", True), ("seal", True), ("avfs", False)])
+def test_some_protocols_weigh_an_image_by_its_annotators(protocol, by_pairs):
+    frame = rows(protocol=protocol, annotators=np.arange(1.0, 21))
+    expected = np.average(frame["BR"], weights=frame["annotators"] if by_pairs else None)
+    assert tabled(frame).loc["avfs", "BR"] == pytest.approx(expected, 1e-5)
+
+
+def test_equal_global_regularity():
+    sweep = {"ms": (0.1, 1, 10), "noise": 0}
+    table = tabled(together(rows(lead=0.01, **sweep), rows("slic", **sweep)), equal=Equal.parse("gr=0.5"))
+    assert table["GR"].tolist() == [0.5, 0.5] and table["BR_best"].tolist() == ["win", ""]
+
+
 def test_settings_that_were_tuned_for_each_k_are_one_curve():
     frame = together(rows(ks=(200,), ms=(0.3,), params="a=1"), rows(ks=(800,), ms=(3,), params="a=2"))
     assert tabled(frame, equal=Equal("n", (400,)))["BR"].tolist() == pytest.approx([frame["BR"].mean()], 1e-5)
