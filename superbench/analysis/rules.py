@@ -15,7 +15,7 @@ _POWERS = {"ASA": -0.43, "EV": -0.26, "CD": 0.47}
 GRID_METRICS = tuple(_POWERS)
 # Shares of the grid's error. Layouts that ignore the image, such as a grid that is finer in the middle,
 # save up to 3.3 %. Between the two values, a lead must also be outside the noise.
-_SLIGHT_LEAD, _CLEAR_LEAD = 0.05, 0.25
+_SLIGHT_LEAD, _CLEAR_LEAD = 0.05, 0.15
 # In rows that hold no scores of a grid, one this far behind the best is taken to be behind the grid too.
 _HOPELESS = {"ASA": 0.1, "EV": 0.3}
 # Times a grid's contour density. The most ragged built-in method reaches 2.3.

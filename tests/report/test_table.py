@@ -73,7 +73,7 @@ def test_oracles_and_incomplete_rows_are_marked_and_never_best(source):
     table = as_csv(path)
     assert table["BR_best"].fillna("").tolist() == ["", "", "win", ""]
     assert table["complete"].tolist() == [True, False, True, True]
-    text = superbench("table", path).stdout
+    text = superbench("table", path, columns=120).stdout
     assert all(part in text for part in ("(edges=gt) †", "PFS !", "SLIC ‡", "15 of the 20 images"))
 
 
