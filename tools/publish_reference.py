@@ -19,12 +19,12 @@ from superbench.store.schema import GRID_SCORES, KEY, TIMES, score_columns
 TARGET = Path(__file__).parent.parent / "superbench/published/reference"
 DECIMALS = 4
 PROVENANCE = {
-    "ssn": "Superpixel sampling networks (Jampani, Sun, Liu, Yang and Kautz, ECCV 2018), with released weights "
-    "(fork yangwangx/ssn_superpixels, CC BY-NC-SA 4.0) that were trained on BSDS500's training and validation "
+    "ssn": "Superpixel sampling networks (Jampani and others, ECCV 2018), with released weights (fork "
+    "yangwangx/ssn_superpixels, CC BY-NC-SA 4.0) that were trained on BSDS500's training and validation "
     "splits. The forward pass was ported from Caffe, and the port has not been compared with the original. "
     "It overshoots, so 165, 340, 540, 730 and 1120 superpixels were requested for the five K.",
-    "seal": "Segmentation-aware affinity loss (Tu, Liu, Jampani, Sun, Chien, Yang and Kautz, CVPR 2018), with the "
-    "authors' network, released weights (CC BY-NC-SA 4.0) and C++ ERS, from wctu/SEAL.",
+    "seal": "Segmentation-aware affinity loss (Tu and others, CVPR 2018), with the authors' network, "
+    "released weights (CC BY-NC-SA 4.0) and C++ ERS, from wctu/SEAL.",
 }
 
 
@@ -44,7 +44,7 @@ def _preset_rows(frame: pd.DataFrame, results: Path) -> pd.DataFrame:
 
 
 def main(results: Path) -> None:
-    """Write one file per data set and protocol. Times are dropped, as the workers competed for the machine."""
+    """Write one file per data set and protocol. Times are dropped, as workers slow each other."""
     frame, runs = load_sources(results)
     rows = _preset_rows(frame, results).round(
         dict.fromkeys([*score_columns(), *GRID_SCORES, "unknown"], DECIMALS)
