@@ -8,7 +8,7 @@ import numpy as np
 
 from superbench.analysis.estimates import Estimate, Floats
 from superbench.analysis.interpolation import weights_at
-from superbench.analysis.marks import INVALID
+from superbench.analysis.marks import INVALID, TOO_FEW
 from superbench.analysis.rules import GRID_METRICS, broken_rules
 from superbench.analysis.scores import SUMMARIES, Point, Scores, by_contender, by_k, curves_along_k, marks_of
 from superbench.errors import InputError
@@ -114,7 +114,11 @@ def summary_block(scores: Scores) -> Block:
         knots = np.unique([low, high, *counts[(low < counts) & (counts < high)]])
         shares = np.trapezoid([weights_at(counts, knot) for knot in knots], knots, axis=0) / (high - low)
         parts.append(_mixed(scores, curve, scores.estimate(curve), shares[None], shares[None, None]))
-        points.append(_between(curve, shares, _common_m(curve), keep_validity=True))
+        points.append(_between(curve, shares, _common_m(curve)))
+    # It must keep the rules at both ends of the range, and in the middle.
+    along = _interpolated(scores, curves, "n", (low, math.sqrt(low * high), high), None)
+    for place, point in enumerate(points):
+        points[place] = replace(point, marks=marks_of([point, *(block.points[place] for block in along)]))
     (whole, deviations), *_ = _side_by_side(parts)
     at = ..., [scores.columns.index(name) for name in SUMMARIES.values()]
     # Higher BR and EV are better, so their distance from 1 is taken.
@@ -189,11 +193,10 @@ def _side_by_side(parts: list[list[Floats]]) -> list[tuple[Estimate, Floats]]:
     return blocks
 
 
-def _between(curve: Curve, shares: Floats, m: float, keep_validity: bool = False) -> Point:
-    """The point that stands for a mixture of a curve's points."""
-    used = [point for point, share in zip(curve, shares, strict=True) if share > 0]
-    marks = marks_of(used or curve) - (frozenset() if keep_validity and used else INVALID)
-    used = used or curve
+def _between(curve: Curve, shares: Floats, m: float) -> Point:
+    """The point that stands for a mixture of a curve's points, yet to be judged by the rules."""
+    used = [point for point, share in zip(curve, shares, strict=True) if share > 0] or curve
+    marks = marks_of(used) - INVALID - {TOO_FEW}
     images, errors = min(point.images for point in used), sum(point.errors for point in used)
     partial = frozenset(name for point in used for name in point.partial)
     seeds = min(point.seeds for point in used)

@@ -28,9 +28,12 @@ NO_BETTER_THAN_GRID = Mark(
     "Cannot win: its ASA (without annotations, its EV) does not clearly beat a plain grid's at that count.",
 )
 MOSTLY_BOUNDARY = Mark(
-    "~",
+    "×",
     "mostly boundary",
     "Cannot win: most pixels lie on its boundaries, over 2.5 times as many as a grid's.",
+)
+TOO_FEW = Mark(
+    "−", "too few", "Cannot win CD or BP, which it flatters by giving under 80 % of the block's count."
 )
 ORACLE = Mark("†", "oracle", "Oracle: it was given the ground truth, so it is never counted as best.")
 SEEN = Mark("‡", "seen in training", "A learned part was trained on some of these images.")
@@ -44,6 +47,7 @@ MARKS = (
     TOO_MANY_PIECES,
     NO_BETTER_THAN_GRID,
     MOSTLY_BOUNDARY,
+    TOO_FEW,
     ORACLE,
     SEEN,
     IMPORTED,

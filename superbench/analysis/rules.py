@@ -7,9 +7,11 @@ from numpy.typing import NDArray
 
 from superbench.analysis.estimates import Floats, estimate_means, mean_over_images
 from superbench.analysis.interpolation import weights_at
-from superbench.analysis.marks import MOSTLY_BOUNDARY, NO_BETTER_THAN_GRID, TOO_MANY_PIECES, Mark
+from superbench.analysis.marks import MOSTLY_BOUNDARY, NO_BETTER_THAN_GRID, TOO_FEW, TOO_MANY_PIECES, Mark
 
 EXCESS = 0.1  # The share by which pieces may outnumber the block's count.
+_FEWEST = 0.8  # Of the block's count.
+FLATTERED_BY_FEWER = ("CD", "BP")
 # A grid's 1 − ASA, 1 − EV and CD go as these powers of its count, on BSDS500's validation images.
 _POWERS = {"ASA": -0.43, "EV": -0.26, "CD": 0.47}
 GRID_METRICS = tuple(_POWERS)
@@ -73,6 +75,7 @@ def broken_rules(
     annotated = np.isfinite(scores["ASA"]).any(axis=0)
     broken = {
         TOO_MANY_PIECES: used > 1 + excess + 1e-9,
+        TOO_FEW: mean_over_images(spent, weights) < _FEWEST,
         NO_BETTER_THAN_GRID: np.where(annotated, inaccurate["ASA"], inaccurate["EV"]),
         MOSTLY_BOUNDARY: density > np.maximum(0.5, _DENSEST * plain),
     }

@@ -7,8 +7,9 @@ from numpy.typing import NDArray
 
 from superbench.analysis.blocks import Block
 from superbench.analysis.estimates import Estimate
-from superbench.analysis.marks import INCOMPLETE, ORACLE
+from superbench.analysis.marks import INCOMPLETE, ORACLE, TOO_FEW
 from superbench.analysis.presentation import Contender
+from superbench.analysis.rules import FLATTERED_BY_FEWER
 from superbench.analysis.scores import SUMMARIES, Point
 
 WIN, TIE = "win", "tie"
@@ -25,6 +26,8 @@ def rank(block: Block) -> NDArray[np.str_]:
     present = np.isfinite(values) & [metric is not None for metric in metrics] & ~_partial(block)
     comparable = present & np.array([[not point.marks & {INCOMPLETE, ORACLE}] for point in block.points])
     competing = present & np.array([[point.competes] for point in block.points])
+    too_few = np.array([[TOO_FEW in point.marks] for point in block.points])
+    competing &= ~(too_few & np.isin(block.columns, FLATTERED_BY_FEWER))
     leaders = np.where(competing, values, -np.inf).argmax(axis=0)
     gaps = block.estimate - block.estimate.take(leaders[None])
     # Without a margin there are too few images to tell, and only the best mean is marked.

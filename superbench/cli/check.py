@@ -43,6 +43,13 @@ def check(
     if filters.rivals:
         raise InputError("check takes no --rivals: --method picks the methods to compare")
     results, expected = (load(side, filters, whole=True)[0] for side in (sources, [baseline]))
+    for column in ("method", "dataset"):
+        # Of two that share a name, the later source's is renamed, and would escape the gate.
+        renamed = {f"{name}@{source}": name for name in expected[column].unique() for source in sources}
+        if clashing := sorted(renamed.keys() & set(results[column].unique())):
+            raise InputError(
+                f"the results hold two versions of {renamed[clashing[0]]}; check one source at a time"
+            )
     verdicts = compare(results, expected, parse_tolerances(tolerance or [], metrics_of(expected)))
     for line in (*results.attrs["notes"], *_findings(verdicts), _summary(verdicts)):
         typer.echo(line)

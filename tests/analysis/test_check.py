@@ -174,3 +174,19 @@ def test_another_version_of_a_metric_cannot_be_compared(baseline):
     before = baseline.assign(scoring_digest="ASA:1 BR:1")
     assert outcome(baseline.assign(scoring_digest="ASA:1 BR:1 new:1"), before) is Outcome.HOLDS
     assert outcome(baseline.assign(scoring_digest="ASA:1 BR:2"), before) is Outcome.INCOMPARABLE
+
+
+def test_a_second_source_cannot_hide_behind_the_first(tmp_path, baseline):
+    old, new = saved(tmp_path / "old", baseline), saved(tmp_path / "new", rows(lead=-0.1, identity="other"))
+    with pytest.raises(InputError, match="two versions of avfs"):
+        superbench("check", old, new, "--baseline", saved(tmp_path / "baseline", baseline))
+
+
+@pytest.mark.parametrize("side", [0, 1])
+def test_a_flipped_bit_on_either_side_never_passes(tmp_path, baseline, side):
+    files = [saved(tmp_path / name, baseline) for name in ("results", "baseline")]
+    content = bytearray(files[side].read_bytes())
+    content[len(content) // 3] ^= 1
+    files[side].write_bytes(content)
+    with pytest.raises(InputError, match=files[side].name):
+        superbench("check", files[0], "--baseline", files[1])

@@ -104,6 +104,11 @@ def test_the_limit_on_pieces_is_a_tenth_and_easy_images_do_not_pay_for_hard_ones
     assert objections(rows(n=np.tile([100.0, 700.0], 10))) == ["too many pieces"]
 
 
+def test_half_the_superpixels_do_not_win_what_fewer_flatter():
+    table = tabled(together(rows("few", count=0.45, CO=0.9), rows(), rows("slic", CD=0.3)))
+    assert table[["CD_best", "CO_best"]].to_numpy().tolist() == [["", "win"], ["win", ""], ["", ""]]
+
+
 def test_a_lucky_lead_over_the_grid_is_none():
     frame = rows(images=10, grid_ASA=0.9)
     assert objections(frame.assign(ASA=np.tile([0.87, 0.95], 5))) == [GRID]

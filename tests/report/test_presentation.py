@@ -113,7 +113,7 @@ def test_settings_that_were_tuned_for_each_k_are_one_curve():
 
 def test_summary_scores_are_integrals_over_a_sweep_that_covers_their_counts():
     covering, short = (
-        rows(ks=(100, 400, 1200, 6000), protocol="stutz"),
+        rows(ks=(100, 400, 1200, 6000), protocol="stutz", count=1.3),
         rows("slic", ks=(400, 6000), protocol="stutz"),
     )
     table = tabled(together(covering, short)).query("block == 'n = 200 to 5200'")
@@ -123,5 +123,6 @@ def test_summary_scores_are_integrals_over_a_sweep_that_covers_their_counts():
         assert table.loc["avfs", name] == pytest.approx(expected, 1e-5) and math.isnan(
             table.loc["slic", name]
         )
+    assert table.loc["avfs", "valid"]  # The scores are at obtained counts, so overshooting K is no fault.
     assert "AMR" not in tabled(short) and "AMR" not in tabled(covering.assign(protocol="avfs"))
     assert "AMR, AUE and AUV need" in to_markdown(build_tables(short, TableOptions()))
