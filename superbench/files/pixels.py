@@ -136,7 +136,7 @@ def _channels_last(image: ArrayLike, channel_axis: int | None, bands: Sequence[i
     if pixels.ndim not in (2, 3) or pixels.size == 0:
         raise InputError(f"an image must have shape (H, W) or (H, W, channels), not {pixels.shape}")
     if channel_axis is not None:
-        if pixels.ndim == 2 or not isinstance(channel_axis, Integral) or not -3 <= channel_axis < 3:
+        if pixels.ndim == 2 or isinstance(channel_axis, bool) or channel_axis not in range(-3, 3):
             raise InputError(f"channel_axis={channel_axis!r} does not fit an image of shape {pixels.shape}")
         pixels = np.moveaxis(pixels, channel_axis, -1)
     pixels = pixels[..., None] if pixels.ndim == 2 else pixels

@@ -177,8 +177,10 @@ def scaled(values: np.ndarray, black: np.ndarray, white: np.ndarray, top: int) -
     """The values on 0 to `top`, in a float type that holds them exactly. NaN becomes 0."""
     exact = np.result_type(values.dtype, np.float32)
     levels = values.astype(exact, order="C")
-    np.fmax(levels, black.astype(exact), out=levels)
-    np.minimum(levels, white.astype(exact), out=levels)
-    levels -= black.astype(exact)
-    levels *= (top / (white - black)).astype(exact)
+    black = black.astype(exact)
+    white = np.maximum(white.astype(exact), np.nextafter(black, np.inf))  # Rounding may have joined them.
+    np.fmax(levels, black, out=levels)
+    np.minimum(levels, white, out=levels)
+    levels -= black
+    levels *= (top / (white.astype(np.float64) - black)).astype(exact)
     return levels

@@ -98,6 +98,16 @@ def test_bands_keep_their_precision_and_noise_stays_faint():
     assert 0 < bands[2].std() < 0.04 and not bands[3].any()
 
 
+@pytest.mark.filterwarnings("error")
+def test_random_arrays_give_finite_bands_on_0_to_1():
+    random = np.random.default_rng(0)
+    for _ in range(300):
+        shape = (*random.integers(1, 7, 2), random.choice([2, 4, 9]))
+        values = random.choice([0, 1000, -5, 1e9]) + random.random(shape) * random.choice([0, 1e-3, 1, 6e4])
+        bands = as_image(values.astype(random.choice(["i8", "f4", ">f8"])), channel_axis=-1).bands
+        assert bands.min() >= 0 and bands.max() <= 1.0001
+
+
 def test_value_range_puts_all_bands_on_one_scale():
     bands = as_image(np.array([[[0, 50], [100, 200]]]), (0, 100), channel_axis=-1).bands
     assert bands.tolist() == [[[0, 1]], [[0.5, 1]]]

@@ -73,7 +73,7 @@ class Region:
     def labels(self, labels: NDArray[np.integer], k: int) -> NDArray[np.int32]:
         """A method's labels for `image` as a map of the whole: −1 outside, and about `k` connected inside."""
         runs, numbers = superpixels_in(self.spans, labels, self.image.rgb, k)
-        whole = np.full(self.shape, -1, np.int32)
+        whole = np.empty(self.shape, np.int32)
         _paint(whole, runs, numbers, self.rows, self.columns)
         return whole
 
@@ -194,7 +194,13 @@ def _cells_met(spans: np.ndarray, width: int, side: float) -> int:
 def _paint(
     whole: np.ndarray, runs: np.ndarray, numbers: np.ndarray, rows: np.ndarray, columns: np.ndarray
 ) -> None:
+    """Write each pixel once: −1 up to each run, and then its number."""
+    pixels, done = whole.reshape(-1), 0
     for run in range(len(runs)):
-        row, start, number = whole[rows[runs[run, 0]]], columns[runs[run, 1]], numbers[run]
-        for x in range(start, start + runs[run, 2] - runs[run, 1]):
-            row[u64(x)] = number
+        start, number = rows[runs[run, 0]] * whole.shape[1] + columns[runs[run, 1]], numbers[run]
+        for pixel in range(done, start):
+            pixels[u64(pixel)] = -1
+        done = start + runs[run, 2] - runs[run, 1]
+        for pixel in range(start, done):
+            pixels[u64(pixel)] = number
+    pixels[done:] = -1
