@@ -20,6 +20,7 @@ import numpy as np
 import platformdirs
 from numba.core import caching, compiler, serialize
 from numba.core.dispatcher import Dispatcher
+from numba.core.runtime import rtsys
 
 _CHECKSUM_SIZE = hashlib.sha256().digest_size
 
@@ -86,7 +87,8 @@ class _Cache(caching.NullCache):
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         """The compiled kernel, or None if its file is missing or damaged."""
-        context.refresh()
+        # All that machine code needs. numba's own cache readies the compiler too, which takes 0.3 s.
+        rtsys.initialize(context)
         with suppress(OSError):
             content = self._path(signature).read_bytes()
             checksum, code = content[:_CHECKSUM_SIZE], content[_CHECKSUM_SIZE:]
