@@ -13,6 +13,7 @@ _FOR_RESULTS = {"protocol", "metric", "out", "jobs", "scheduler"}
 
 
 def evaluate(
+    context: typer.Context,
     labels: Annotated[
         Path,
         typer.Argument(metavar="FOLDER", help="Label maps, or results that were run with --save-labels."),
@@ -55,7 +56,8 @@ def evaluate(
     superbench evaluate theirs --dataset bsds500 --out results/theirs
     superbench evaluate results/mine --protocol stutz
     """
-    options = sweeping.given(locals(), "labels", "name")
+    options = sweeping.given(locals(), "context", "labels", "name")
+    sweeping.start_workers(context, jobs, scheduler)
     from superbench.experiment.importing import plan_import, plan_rescoring
     from superbench.experiment.running import compute
     from superbench.experiment.specification import load_experiment

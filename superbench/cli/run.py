@@ -8,6 +8,7 @@ from superbench.cli import sweeping
 
 
 def run(
+    context: typer.Context,
     dataset: sweeping.Datasets = None,
     split: sweeping.Split = None,
     limit: sweeping.Limit = None,
@@ -58,7 +59,8 @@ def run(
     superbench run --method mine.py:segment:sigma=1,2 --m 0.1,1,10
     superbench run --preset avfs-paper --limit 10
     """
-    options = sweeping.given(locals())
+    options = sweeping.given(locals(), "context")
+    sweeping.start_workers(context, jobs, scheduler)
     from superbench.api.running import described, perform
 
     experiment = described(**options)

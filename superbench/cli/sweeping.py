@@ -1,5 +1,6 @@
 """The options and the ending that `run`, `evaluate` and `tune` share."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -63,6 +64,16 @@ Scheduler = Annotated[str | None, _option("ADDRESS", "Send the work to this Dask
 def given(options: dict[str, Any], *but: str) -> dict[str, Any]:
     """A command's arguments as keys of an experiment. A flag that is off leaves its key to the file."""
     return {name: None if value is False else value for name, value in options.items() if name not in but}
+
+
+def start_workers(context: typer.Context, jobs: int | None, scheduler: str | None) -> None:
+    """Let the first workers import their libraries while this process imports its own."""
+    from superbench.execution.spares import started_ahead
+    from superbench.execution.worker import import_quickly
+
+    if not scheduler:  # No more than two, since the plan may turn out to need few.
+        context.with_resource(started_ahead(min(jobs or os.process_cpu_count() or 1, 2)))
+    import_quickly("superbench.api.running")
 
 
 @contextmanager

@@ -9,6 +9,7 @@ from superbench.cli import sweeping
 
 
 def tune(
+    context: typer.Context,
     objective: Annotated[
         str,
         typer.Option(metavar="TEXT", help="A metric, such as ASA, or one at a value of another: CO@BR=0.8."),
@@ -51,7 +52,8 @@ def tune(
     \b
     superbench tune --dataset bsds500 --method avfs:edges=se,canny --objective CO@BR=0.8
     """
-    options = sweeping.given(locals(), "objective", "excess", "config", "write")
+    options = sweeping.given(locals(), "context", "objective", "excess", "config", "write")
+    sweeping.start_workers(context, jobs, scheduler)
     from superbench.api.running import perform
     from superbench.execution.progress import say
     from superbench.experiment.specification import load_experiment

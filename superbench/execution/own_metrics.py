@@ -8,8 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from superbench.errors import InputError
-from superbench.execution.segmenters.function import inspected, watched_import
+from superbench.execution.segmenters.function import inspected
 from superbench.execution.segmenters.own import Files, digested, unchanged
+from superbench.methods.external.inspection import watched_import
 from superbench.methods.external.loading import Address
 from superbench.methods.external.watching import short_digest, watcher
 from superbench.methods.parameters import Parameter

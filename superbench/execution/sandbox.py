@@ -16,16 +16,18 @@ from queue import Empty, SimpleQueue
 from threading import Thread
 from typing import Any, Self
 
+from superbench.errors import describe_exit
 from superbench.execution.worker import Allowance, Finished
-from superbench.methods.external.command import describe_exit
 
 # The limit on steps that the user's limit does not cover: starting, importing, compiling and scoring.
 SETUP_SECONDS = 900.0
 _SECONDS_BETWEEN_CHECKS = 0.1
 
-_SERVE = (
-    "import sys; sys.path[:] = sys.argv[2:]; import superbench.execution.worker as w; w.serve(sys.argv[1])"
-)
+_SERVE = """import sys
+sys.path[:] = sys.argv[3:]
+from superbench.execution.worker import serve
+serve(*sys.argv[1:3])
+"""
 # Its input ends when we close it or die, even by kill -9. The group holds whatever the worker started.
 _GUARD = """import os, sys
 os.read(0, 1)
@@ -56,14 +58,17 @@ class Crashed(CallFailed):
 
 
 class Sandbox:
-    """One single-threaded worker process. One thread makes the calls, and any thread may close it."""
+    """One single-threaded worker process. One thread makes the calls, and any thread may close it.
 
-    def __init__(self) -> None:
+    It imports the module `needed` at once, without waiting for a call.
+    """
+
+    def __init__(self, needed: str = "superbench") -> None:
         self._scratch = tempfile.TemporaryDirectory(prefix="superbench-", ignore_cleanup_errors=True)
         allowance_file = Path(self._scratch.name, "allowance")
         self._allowance = Allowance(allowance_file)
         self._worker = subprocess.Popen(
-            [sys.executable, "-c", _SERVE, str(allowance_file), *sys.path],
+            [sys.executable, "-c", _SERVE, str(allowance_file), needed, *sys.path],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from superbench.execution.performing import perform
 from superbench.execution.sandbox import CallFailed, Crashed, Sandbox
+from superbench.execution.spares import unused_sandbox
 from superbench.execution.tasks import Outcome, Task
 
 
@@ -58,7 +59,7 @@ class Supervisor:
             if self._stopped:
                 raise CallFailed("stopped")
             if not self._idle[process]:
-                self._idle[process].append(Sandbox())
+                self._idle[process].append(unused_sandbox())
                 self._sandboxes = [one for one in self._sandboxes if not one.closed] + self._idle[process]
             sandbox = self._idle[process].pop()
         yield sandbox

@@ -11,7 +11,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, StrictBool, model_va
 from superbench.errors import InputError
 from superbench.execution.segmenters.base import Segmenter
 from superbench.execution.segmenters.builtin import BuiltIn
-from superbench.execution.segmenters.function import Function, inspect_method, inspected
+from superbench.execution.segmenters.function import Function, inspected
 from superbench.execution.segmenters.own import Files, digested, named_files
 from superbench.execution.segmenters.program import Program
 from superbench.experiment.fields import Count, Ks, Listed, Ms, Place, Text, as_list, concerning
@@ -20,6 +20,7 @@ from superbench.files.documents import validated
 from superbench.methods import METHODS
 from superbench.methods.external.command import Command, split_command
 from superbench.methods.external.handover import hand_over
+from superbench.methods.external.inspection import inspect_method
 from superbench.methods.external.loading import Address, find_address
 from superbench.methods.notation import Value
 

@@ -1,6 +1,7 @@
 """Finds the images and label maps behind stored rows, or makes them again, for pictures."""
 
 import math
+import weakref
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -13,9 +14,10 @@ from superbench.datasets import Dataset, open_dataset
 from superbench.errors import InputError
 from superbench.execution.degradations import Degradation, degraded
 from superbench.execution.performing import perform
-from superbench.execution.sandbox import SETUP_SECONDS, CallFailed, Sandbox
+from superbench.execution.sandbox import SETUP_SECONDS
 from superbench.execution.segmenters.base import Segmenter
 from superbench.execution.segmenters.builtin import BuiltIn
+from superbench.execution.supervising import Supervisor
 from superbench.execution.tasks import Purpose, Step, Task, ToMake
 from superbench.experiment.entries import Entry
 from superbench.experiment.rows import case_of, saved_labels, stored_rows
@@ -39,6 +41,8 @@ class StoredOriginals:
         self._folders = {str(folder): folder.absolute() for folder in folders}
         self._runs = {run["id"]: run for run in runs}
         self._run_user_code = run_user_code
+        self._supervisor = Supervisor(SETUP_SECONDS)
+        weakref.finalize(self, self._supervisor.stop)
         self._open = cache(lambda source: open_dataset(source, fetch=False))
         self._function = cache(lambda text, folder, name: validated(Entry, text, Path(folder)).load(name)[0])
 
@@ -66,11 +70,7 @@ class StoredOriginals:
             if isinstance(segmenter, BuiltIn):
                 (outcome,) = perform(task, math.inf)
             else:
-                try:
-                    with Sandbox() as sandbox:
-                        (outcome,) = sandbox.call(perform, task, SETUP_SECONDS)
-                except CallFailed as failure:
-                    raise InputError(f"{row['method']} failed: {failure}") from None
+                (outcome,) = self._supervisor.outcomes(task)
             if outcome.error:
                 raise InputError(f"{row['method']} failed: {outcome.error}")
             if abs(outcome.measured["avfs"]["CD"] - row["CD"]) > _SAME_DENSITY and not row["random"]:

@@ -4,9 +4,6 @@ import random
 import sys
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field
-from functools import cache
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -16,19 +13,11 @@ from superbench.execution.segmenters.base import Variant
 from superbench.execution.segmenters.own import Own
 from superbench.execution.stopwatch import Cost, Stopwatch
 from superbench.files.pixels import Image
-from superbench.methods.external.loading import Address, load_function, returned_labels
+from superbench.methods.external.inspection import watched_import
+from superbench.methods.external.loading import Address, returned_labels
 from superbench.methods.external.signature import Arguments, Signature
 from superbench.methods.external.watching import content_digest, watcher
 from superbench.methods.notation import Value
-
-
-@dataclass(frozen=True)
-class Findings:
-    """What importing a function shows: the modules that it loads, its keywords and its cap on workers."""
-
-    modules: set[Path]
-    signature: Signature
-    workers: object
 
 
 @dataclass(frozen=True)
@@ -70,13 +59,6 @@ def _seed_generators(seed: int | None) -> None:
             torch.manual_seed(seed)
 
 
-@cache
-def watched_import(address: Address) -> Callable[..., Any]:
-    """The function, with a note taken of the files that importing it loads."""
-    with watcher().watching(own_package=address.module.partition(".")[0]):
-        return load_function(address)
-
-
 def inspected[Result](inspection: Callable[[Address], Iterator[Result]], address: Address) -> Result:
     """What an inspection of a function finds, in a process of its own."""
     try:
@@ -85,9 +67,3 @@ def inspected[Result](inspection: Callable[[Address], Iterator[Result]], address
     except CallFailed as failure:
         raise InputError(f"cannot load {address}: {failure}") from None
     return found
-
-
-def inspect_method(address: Address) -> Iterator[Findings]:
-    """An inspection of a method's function."""
-    function = watched_import(address)
-    yield Findings(watcher().modules, Signature.of(function), getattr(function, "workers", None))

@@ -4,7 +4,6 @@ import os
 import re
 import shlex
 import shutil
-import signal
 import subprocess
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
@@ -16,7 +15,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from superbench.errors import InputError
+from superbench.errors import InputError, describe_exit
 from superbench.files.labels import LABEL_SUFFIXES, read_labels
 from superbench.methods.notation import format_value
 
@@ -35,13 +34,6 @@ def split_command(text: str) -> list[str]:
         return list(lexer)
     except ValueError as error:
         raise InputError(f"cannot split the command {text!r}: {error}") from None
-
-
-def describe_exit(status: int) -> str:
-    """A process's exit status in words."""
-    if status < 0:
-        return f"died of signal {-status} ({signal.strsignal(-status)})"
-    return f"exited with status {status}"
 
 
 @dataclass(frozen=True)

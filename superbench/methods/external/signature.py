@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 from superbench.errors import InputError
 from superbench.methods.notation import Value
-from superbench.methods.parameters import check_m
 
 
 class Arguments(NamedTuple):
@@ -48,6 +47,8 @@ class Signature:
 
     def arguments(self, m: float | None, given: dict[str, Value], seed: int | None = None) -> Arguments:
         """Check the given keywords and fill in the rest. An `m` of None asks for the default."""
+        from superbench.methods.parameters import check_m  # It loads numba, which an inspection does without.
+
         defaults = self.defaults
         seeded: dict[str, Value] = {"seed": seed} if seed is not None and "seed" in self.keywords else {}
         if not self.takes_any and (unknown := given.keys() - self.keywords):
