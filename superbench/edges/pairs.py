@@ -1,6 +1,6 @@
 """Conversions to and from edges between pixel pairs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
@@ -21,19 +21,27 @@ def pair_areas(shape: tuple[int, ...]) -> Iterator[tuple[_Area, _Area]]:
         yield np.s_[: height - dy, left : width - right], np.s_[dy:, right : width - left]
 
 
+def combined_in_pairs(values: np.ndarray, combine: Callable[..., object]) -> np.ndarray:
+    """`combine(first, second, out=…)` of each pair's two values, laid out as in `PairMap`."""
+    pairs = np.empty((4, *values.shape), np.float32)
+    pairs[:, -1] = pairs[:, :, 0] = pairs[:, :, -1] = 0
+    for plane, (here, there) in zip(pairs, pair_areas(values.shape), strict=True):
+        combine(values[here], values[there], out=plane[here])
+    return pairs
+
+
 def pairs_from_strength(
     strength: np.ndarray, gain: float, higher_share: float, floor: float = 0.0
 ) -> np.ndarray:
     """Pair probabilities from per-pixel strengths, by the rule in `Detector`."""
+
+    def blend(first: np.ndarray, second: np.ndarray, out: np.ndarray) -> None:
+        np.clip(np.minimum(first, second) + higher_share * np.abs(first - second), 0, 1, out=out)
+
     scaled = (strength - floor) * gain
-    pairs = np.zeros((4, *strength.shape), np.float32)
-    for plane, (here, there) in zip(pairs, pair_areas(strength.shape), strict=True):
-        first, second = scaled[here], scaled[there]
-        if higher_share in (0, 1):
-            (np.maximum if higher_share else np.minimum)(first, second, out=plane[here])
-        else:
-            plane[here] = np.minimum(first, second) + higher_share * np.abs(first - second)
-    return pairs.clip(0, 1, out=pairs)
+    if higher_share in (0, 1):
+        return combined_in_pairs(scaled.clip(0, 1), np.maximum if higher_share else np.minimum)
+    return combined_in_pairs(scaled, blend)
 
 
 def strength_from_pairs(pairs: np.ndarray) -> np.ndarray:

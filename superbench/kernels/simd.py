@@ -183,6 +183,27 @@ def pack(typing: Any, numbers: Any) -> Any:
 
 
 @intrinsic
+def gather(typing: Any, array: Any, index: Any, step: Any, first: Any, last: Any) -> Any:
+    """`array.flat[index + step * np.clip(first + LANE_INDEX, 0, last)]`: one pixel of eight planes."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        source, vector = context.make_array(array)(context, builder, arguments[0]), _FLOATS(None)
+        start, stride, plane, highest = arguments[1:]
+        for lane in range(LANES):
+            wanted = builder.add(plane, plane.type(lane))
+            for sign, limit in (("<", plane.type(0)), (">", highest)):
+                wanted = builder.select(builder.icmp_signed(sign, wanted, limit), limit, wanted)
+            place = builder.add(start, builder.mul(stride, wanted))
+            if context.enable_boundscheck:
+                cgutils.do_boundscheck(context, builder, place, source.nitems)
+            value = builder.load(builder.gep(source.data, [place]), typ=ir.FloatType())
+            vector = builder.insert_element(vector, value, ir.IntType(32)(lane))
+        return vector
+
+    return (_lanes(array, *[types.intp] * 4), emit) if _is_plain_float32(array) else None
+
+
+@intrinsic
 def where(typing: Any, mask: Any, chosen: Any, otherwise: Any) -> Any:
     """`np.where`, lane by lane."""
     return _lanes(_mask, chosen, otherwise), _lowering(lambda builder, *vectors: builder.select(*vectors))
@@ -221,6 +242,32 @@ def total(typing: Any, value: Any) -> Any:
         return builder.extract_element(vector, ir.IntType(32)(0))
 
     return types.float32(_lanes), _lowering(emit)
+
+
+@intrinsic
+def equal_bits(typing: Any, numbers: Any, number: Any) -> Any:
+    """Which of a tuple of eight integers equal the number, one bit each."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        wanted = context.cast(builder, arguments[1], number, numbers.dtype)
+        each = repeated = ir.VectorType(wanted.type, LANES)(None)
+        for lane, value in enumerate(cgutils.unpack_tuple(builder, arguments[0])):
+            each = builder.insert_element(each, value, ir.IntType(32)(lane))
+            repeated = builder.insert_element(repeated, wanted, ir.IntType(32)(lane))
+        bits = builder.bitcast(builder.icmp_signed("==", each, repeated), ir.IntType(LANES))
+        return builder.zext(bits, ir.IntType(64))
+
+    return types.int64(numbers, number), emit
+
+
+@intrinsic
+def lowest_bit(typing: Any, bits: Any) -> Any:
+    """The position of the lowest 1 in a uint64 that has one."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], cgutils.true_bit)
+
+    return types.int64(types.uint64), emit
 
 
 def whole_lanes(count: int) -> int:

@@ -40,7 +40,7 @@ def test_blocks_hold_the_means_of_their_pixels(features):
         for y, x in np.ndindex(level.grid.shape):
             block = stack[:, rows[y] : rows[y + 1], columns[x] : columns[x + 1]]
             expected = [block[0].size, *block.mean(axis=(1, 2))]
-            np.testing.assert_allclose(level.records[y + 1, x + 1], expected, rtol=1e-5)
+            np.testing.assert_allclose(level.inner_records()[y, x], expected, rtol=1e-5)
 
 
 @pytest.mark.parametrize(

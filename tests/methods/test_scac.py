@@ -5,7 +5,16 @@ from skimage.measure import label
 
 from superbench import segment
 from superbench.methods.scac import _no_sides, prepare
-from superbench.methods.scac.sweeps import GRADIENT, GREY, TEXTURE, Partition, count_regions, prune, sweep
+from superbench.methods.scac.sweeps import (
+    GRADIENT,
+    GREY,
+    TEXTURE,
+    Partition,
+    Scratch,
+    count_regions,
+    prune,
+    sweep,
+)
 
 
 def partition(cells, features):
@@ -47,16 +56,18 @@ def slow_sweep(labels, colours, weight, depth):
         return len(set(label(ring, connectivity=1).flat[1::2]) - {0}) == 1
 
     wave = [p for p in np.ndindex(labels.shape) if any(labels[q] > labels[p] for q in around(*p))]
-    barred = set(wave)
+    barred, locked = set(wave), set()
     for _ in range(depth):
         wave, handling = [], wave
         for p in handling:
             if is_unlocked(*p):
-                labels[p] = min(
-                    [labels[q] for q in (p, *around(*p))], key=lambda region, p=p: cost(p, region)
-                )
+                rivals = [labels[q] for q in (p, *around(*p))]
+                labels[p] = min(rivals, key=lambda region, p=p: cost(p, region))
+                if labels[p] != rivals[0]:
+                    woken = {q for q in locked if np.abs(np.subtract(p, q)).max() == 1}
+                    barred, locked = barred - woken, locked - woken
             else:
-                barred.remove(p)
+                locked.add(p)
             joining = [q for q in around(*p) if labels[q] != labels[p] and q not in barred]
             wave += joining
             barred.update(joining)
@@ -66,8 +77,7 @@ def test_first_stage_matches_the_definition(photo):
     features = prepare(photo)[40:64, 60:84]
     expected = np.arange(9).reshape(3, 3).repeat(8, 0).repeat(8, 1)
     state, labels = partition(expected, features)
-    scratch = np.zeros(state.labels.size, np.uint8), np.empty((2, state.labels.size), np.uint32)
-    assert sweep(state, 10, np.float32(0.2), _no_sides(0), *scratch) > 50
+    assert sweep(state, 10, np.float32(0.2), _no_sides(0), Scratch.for_pixels(state.labels.size)) > 50
     slow_sweep(expected, features[..., :3].astype(float), 0.2, 10)
     assert np.array_equal(labels, expected)
 
@@ -79,7 +89,7 @@ def test_a_whisker_survives_only_on_a_visible_line(gradient, grey, survives):
     features = np.zeros((5, 8, 6), np.uint8)
     features[..., GRADIENT], features[cells == 0, GREY] = gradient, grey
     state, labels = partition(cells, features)
-    prune(state, 6, 6.0)
+    prune(state, 6, 6.0, Scratch.for_pixels(state.labels.size))
     assert (labels[2, 3:6] == 0).tolist() == [survives] * 3
 
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from superbench.edges.pairs import pairs_from_strength
+from superbench.edges.pairs import combined_in_pairs
 from superbench.files.pixels import Image
 from superbench.kernels.colour import lab_planes
 from superbench.methods.base import Method, Regularity
@@ -61,11 +61,14 @@ def _prepare(recipe: Recipe, image: Image, embedding_weight: float, edge_scale: 
     if image.bands is not None:
         colours, scales = feature_planes(image), np.ones(len(image.bands), np.float32)
     noise = scales * _noise_deviations(colours)
-    colours *= (scales / np.hypot(1, noise / _NOISE_LIMIT))[:, None, None]
-    embedding *= embedding_weight
-    weights = pairs_from_strength(np.pad(strength, 1), gain=1.0, higher_share=0.0)
-    weights *= -1 / edge_scale
-    return Features(np.concatenate([colours, embedding]), np.exp(weights, out=weights))
+    planes = np.empty((len(colours) + len(embedding), *image.shape), np.float32)
+    np.multiply(
+        colours, (scales / np.hypot(1, noise / _NOISE_LIMIT))[:, None, None], out=planes[: len(colours)]
+    )
+    np.multiply(embedding, embedding_weight, out=planes[len(colours) :])
+    # A pair's weight is exp(−s / edge_scale), for the lower strength s of its two pixels.
+    weights = np.exp(np.pad(strength, 1) * (-1 / edge_scale))
+    return Features(planes, combined_in_pairs(weights, np.maximum))
 
 
 def _segment(

@@ -123,7 +123,7 @@ def _join_borders(
 
 
 def _block_graph(level: Level, k: int, position: float, boundary: float) -> _Graph:
-    records = level.records[1:-1, 1:-1]
+    records = level.inner_records()
     rows, columns, length = records.shape
     means = np.zeros((rows, columns, whole_lanes(length)), f32)
     means[..., POSITION:length] = records[..., POSITION:]

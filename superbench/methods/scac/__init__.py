@@ -7,6 +7,7 @@ import numpy as np
 from superbench.kernels.colour import lab8_planes
 from superbench.kernels.jit import inline, kernel
 from superbench.kernels.threads import over_range
+from superbench.kernels.topology import list_boundary
 from superbench.methods.base import Method, Regularity
 from superbench.methods.parameters import Parameter, Reducing
 from superbench.methods.scac.sweeps import (
@@ -15,6 +16,7 @@ from superbench.methods.scac.sweeps import (
     SIZE,
     TEXTURE,
     Partition,
+    Scratch,
     Sides,
     colour_distance,
     count_regions,
@@ -64,23 +66,22 @@ def prepare(image: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _measure_sides(state: Partition, sides: Sides, totals: np.ndarray, textures: np.ndarray) -> None:
+def _measure_sides(
+    state: Partition, sides: Sides, totals: np.ndarray, textures: np.ndarray, scratch: Scratch
+) -> None:
     """List the sides with their sums of colour, gradient and 1, and sum each region's T and T²."""
     labels, stride, features, _, _ = state
-    count = 1
     for pixel in range(stride, labels.size - stride):
-        own = labels[u32(pixel)]
-        if own < 0:
-            continue
-        texture = np.int64(features[u32(pixel), TEXTURE])
-        textures[u32(own), 0] += texture
-        textures[u32(own), 1] += texture * texture
-        other = -1
+        own, texture = labels[u32(pixel)], np.int64(features[u32(pixel), TEXTURE])
+        if own >= 0:
+            textures[u32(own), 0] += texture
+            textures[u32(own), 1] += texture * texture
+    count, boundary = 1, scratch.waves[0]
+    for pixel in boundary[: list_boundary(labels, stride, scratch.flags, boundary)]:
+        own, other = labels[pixel], -1
         for step in (stride, 1, -1, -stride):
             near = labels[u32(pixel + step)]
             other = near if (near != own) & (near >= 0) else other
-        if other < 0:
-            continue
         side = side_between(sides, own, other)
         if not side:
             side, count = count, count + 1
@@ -122,10 +123,10 @@ def _no_sides(regions: int) -> Sides:
     )
 
 
-def _find_sides(state: Partition) -> Sides:
+def _find_sides(state: Partition, scratch: Scratch) -> Sides:
     sides = _no_sides(len(state.sums))
     totals, textures = np.zeros((len(sides.free), 6), np.int64), np.zeros((len(state.sums), 2), np.int64)
-    _measure_sides(state, sides, totals, textures)
+    _measure_sides(state, sides, totals, textures, scratch)
     moments = textures / np.maximum(state.sums[:, SIZE:], 1)
     moments[:, 1] -= moments[:, 0] ** 2
     _free_boundaries(state.means, sides, (totals / np.maximum(totals[:, SIZE:], 1)).astype(f32), moments)
@@ -140,16 +141,17 @@ def _evolve(
     statistics = np.zeros((regions, 6)), np.zeros((regions, 5), f32)
     state = Partition(labels.reshape(-1), labels.shape[1], features.reshape(-1, 6), *statistics)
     count_regions(state)
-    scratch = np.zeros(labels.size, np.uint8), np.empty((2, labels.size), u32)
+    scratch = Scratch.for_pixels(labels.size)
     for _ in range(_MOST_SWEEPS):
-        moves = sweep(state, max(10, (side + 1) // 2), f32(weight), _no_sides(0), *scratch)
-        prune(state, 6, 6.0)
+        moves = sweep(state, max(10, (side + 1) // 2), f32(weight), _no_sides(0), scratch)
+        prune(state, 6, 6.0, scratch)
         if moves <= regions:
             break
-    prune(state, 6, 100 * weight)
+    prune(state, 6, 100 * weight, scratch)
+    scratch.naps.fill(0)
     for _ in range(2 * straighten):
-        sweep(state, side // 2, f32(weight), _find_sides(state), *scratch)
-        prune(state, 30, 100 * weight)
+        sweep(state, side // 2, f32(weight), _find_sides(state, scratch), scratch)
+        prune(state, 30, 100 * weight, scratch)
     return labels[1:-1, 1:-1]
 
 
@@ -175,6 +177,8 @@ METHOD = Method(
     },
     regularity=Regularity("compactness", 0.5),
     differences="Follows the authors' program, in which λ also sets the pruning threshold. Ours "
-    "scans by rows, and in the first stage it does not queue a pixel again once it has been evaluated.",
+    "scans by rows, and in the first stage it does not queue a pixel again once it has been evaluated. "
+    "A pixel that its region holds by a clear lead is left out of some sweeps, unless a neighbour moves. "
+    "The starting cells are equal.",
     version=2,
 )

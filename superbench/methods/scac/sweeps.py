@@ -9,7 +9,15 @@ import numpy as np
 
 from superbench.kernels.jit import inline, kernel
 from superbench.kernels.simd import prefetch, prefetch_around
-from superbench.kernels.topology import RING, STAYS_CONNECTED
+from superbench.kernels.topology import (
+    RING,
+    STAYS_CONNECTED,
+    cross,
+    list_marked,
+    list_rivals,
+    ring_labels,
+    ring_pattern,
+)
 
 f32 = np.float32
 u32: Any = np.uint32
@@ -18,7 +26,10 @@ u32: Any = np.uint32
 GREY, GRADIENT, TEXTURE = 3, 4, 5
 Y, X, SIZE = 3, 4, 5
 _LOOK_AHEAD = 16  # Pixels of a wave whose memory is on its way.
-_EVALUATED = 2  # A pixel's flag is 1 while it waits in a wave.
+# A pixel's flag is 1 while it waits in a wave. One that is locked, or that its region holds by a clear lead,
+# sleeps until a neighbour moves or the means may have drifted that far. That spares most evaluations.
+_EVALUATED, _ASLEEP = 2, 4
+_COLOUR_DRIFT = 0.5  # In each sweep of stage 1.
 
 
 class Partition(NamedTuple):
@@ -36,6 +47,16 @@ class Sides(NamedTuple):
     following: np.ndarray
     faced: np.ndarray
     free: np.ndarray
+
+
+class Scratch(NamedTuple):
+    flags: np.ndarray  # uint8.
+    naps: np.ndarray  # uint8: how many more sweeps each pixel sleeps through.
+    waves: np.ndarray  # (2, pixels) uint32.
+
+    @classmethod
+    def for_pixels(cls, count: int) -> Scratch:
+        return cls(np.full(count, _EVALUATED, np.uint8), np.zeros(count, np.uint8), np.empty((2, count), u32))
 
 
 @inline
@@ -59,136 +80,139 @@ def _whole_mean(total: float, share: float) -> f32:
 
 
 @inline
-def _count_pixel(state: Partition, pixel: int, region: int, sign: float) -> None:
-    _, stride, features, sums, means = state
-    sums[region, SIZE] += sign
-    share = 1 / sums[region, SIZE]
+def _add_pixel(state: Partition, pixel: int, y: int, x: int, region: int, sign: float) -> None:
+    _, _, features, sums, _ = state
     for channel in range(3):
         sums[region, channel] += sign * features[pixel, channel]
+    sums[region, Y] += sign * y
+    sums[region, X] += sign * x
+    sums[region, SIZE] += sign
+
+
+@inline
+def _update_means(state: Partition, region: int) -> None:
+    _, _, _, sums, means = state
+    share = 1 / sums[region, SIZE]
+    for channel in range(3):
         means[region, channel] = _whole_mean(sums[region, channel], share)
-    sums[region, Y] += sign * (pixel // u32(stride))
-    sums[region, X] += sign * (pixel % u32(stride))
     means[region, Y], means[region, X] = sums[region, Y] * share, sums[region, X] * share
 
 
 @inline
 def _move(state: Partition, pixel: int, region: int) -> None:
-    _count_pixel(state, pixel, u32(state.labels[pixel]), -1.0)
-    _count_pixel(state, pixel, u32(region), 1.0)
+    y, x = pixel // u32(state.stride), pixel % u32(state.stride)
+    for label, sign in ((u32(state.labels[pixel]), -1.0), (u32(region), 1.0)):
+        _add_pixel(state, pixel, y, x, label, sign)
+        _update_means(state, label)
     state.labels[pixel] = region
 
 
 @kernel
 def count_regions(state: Partition) -> None:
     """Fill in the sums and means, which start as zeros."""
-    for pixel in range(state.labels.size):
-        if state.labels[pixel] >= 0:
-            _count_pixel(state, u32(pixel), u32(state.labels[pixel]), 1.0)
+    labels, stride = state.labels, state.stride
+    for y in range(1, labels.size // stride - 1):
+        for x in range(1, stride - 1):
+            pixel = u32(y * stride + x)
+            _add_pixel(state, pixel, y, x, u32(labels[pixel]), 1.0)
+    for region in range(len(state.sums)):
+        _update_means(state, region)
 
 
 @inline
-def _is_unlocked(labels: np.ndarray, stride: int, pixel: int) -> bool:
-    pattern = 0
-    for bit, (dy, dx) in enumerate(RING):
-        pattern |= (labels[u32(pixel + dy * stride + dx)] == labels[pixel]) << bit
-    return STAYS_CONNECTED[u32(pattern)]
+def _squared_distance(means: np.ndarray, y: f32, x: f32, k: int) -> f32:
+    return (y - means[k, Y]) ** 2 + (x - means[k, X]) ** 2
 
 
 @inline
-def _length(dy: f32, dx: f32) -> f32:
-    return np.sqrt(dy * dy + dx * dx)
-
-
-@inline
-def _best_by_colour(state: Partition, pixel: int, weight: f32) -> int:
-    """Stage 1: the least colour distance plus `weight` times spatial distance."""
-    labels, stride, features, sums, means = state
-    y, x = f32(pixel // u32(stride)), f32(pixel % u32(stride))
-    lightness, a, b = f32(features[pixel, 0]), f32(features[pixel, 1]), f32(features[pixel, 2])
-    own = best = labels[pixel]
-    k = u32(own)
-    share = 1 / (sums[k, SIZE] - 1)  # Its own region is judged without it.
-    least = colour_distance(
+def _cost_without(state: Partition, point: tuple[f32, ...], k: int, weight: f32) -> f32:
+    """Stage 1: colour distance plus `weight` times spatial distance, from a region that leaves the pixel out."""
+    lightness, a, b, y, x = point
+    sums = state.sums
+    share = 1 / (sums[k, SIZE] - 1)
+    dy, dx = y - f32((sums[k, Y] - y) * share), x - f32((sums[k, X] - x) * share)
+    return colour_distance(
         lightness - _whole_mean(sums[k, 0] - lightness, share),
         a - _whole_mean(sums[k, 1] - a, share),
         b - _whole_mean(sums[k, 2] - b, share),
-    ) + weight * _length(y - f32((sums[k, Y] - y) * share), x - f32((sums[k, X] - x) * share))
-    for step in (-stride, -1, 1, stride):
-        other = labels[u32(pixel + step)]
-        if other != own and other >= 0:
-            k = u32(other)
-            cost = colour_distance(lightness - means[k, 0], a - means[k, 1], b - means[k, 2])
-            cost += weight * _length(y - means[k, Y], x - means[k, X])
-            if cost < least:
-                best, least = other, cost
-    return best
+    ) + weight * np.sqrt(dy * dy + dx * dx)
 
 
 @inline
-def _best_by_position(state: Partition, pixel: int, sides: Sides) -> int:
-    """Stage 2: the nearest centroid across a free boundary."""
-    labels, stride, _, _, means = state
-    y, x = f32(pixel // u32(stride)), f32(pixel % u32(stride))
-    own = best = labels[pixel]
-    least = (y - means[u32(own), Y]) ** 2 + (x - means[u32(own), X]) ** 2
-    for step in (-stride, -1, 1, stride):
-        other = labels[u32(pixel + step)]
-        if other != own and other >= 0:
-            distance = (y - means[u32(other), Y]) ** 2 + (x - means[u32(other), X]) ** 2
-            if distance < least and sides.free[side_between(sides, own, other)]:
-                best, least = other, distance
-    return best
+def _cost(means: np.ndarray, point: tuple[f32, ...], k: int, weight: f32) -> f32:
+    """The same, from a region that the pixel is not in."""
+    lightness, a, b, y, x = point
+    colour = colour_distance(lightness - means[k, 0], a - means[k, 1], b - means[k, 2])
+    return colour + weight * np.sqrt(_squared_distance(means, y, x, k))
 
 
 @inline
-def _first_wave(labels: np.ndarray, stride: int, flags: np.ndarray, wave: np.ndarray) -> int:
-    """List the pixels that have a 4-neighbour with a larger label."""
-    above, left, own, right, below = (
-        labels,
-        labels[stride - 1 :],
-        labels[stride:],
-        labels[stride + 1 :],
-        labels[2 * stride :],
-    )
-    marks = flags[stride:]
+def _first_wave(labels: np.ndarray, stride: int, scratch: Scratch) -> int:
+    """List the waking pixels that face a larger label, or a sleeper that would have queued them."""
+    own, above, left, right, below = cross(labels, stride)
+    nap, nap_above, nap_left, nap_right, nap_below = cross(scratch.naps, stride)
+    flags = scratch.flags[stride:][: below.size]
     for i in range(below.size):
-        marks[i] = (own[i] >= 0) & (max(above[i], left[i], right[i], below[i]) > own[i])
-    count = 0
+        due = False
+        for label, sleep in (
+            (above[i], nap_above[i]),
+            (left[i], nap_left[i]),
+            (right[i], nap_right[i]),
+            (below[i], nap_below[i]),
+        ):
+            due |= (label > own[i]) | (label != own[i]) & (sleep != 0)
+        flags[i] = due | (own[i] < 0) * _EVALUATED | (nap[i] != 0) * _ASLEEP
     for i in range(below.size):
-        wave[u32(count)] = i + stride
-        count += marks[i]
-    return count
+        nap[i] = np.uint8(max(nap[i], np.uint8(1)) - np.uint8(1))
+    return list_marked(flags, stride, scratch.waves[0])
 
 
 @kernel
-def sweep(
-    state: Partition, depth: int, weight: f32, sides: Sides, flags: np.ndarray, waves: np.ndarray
-) -> int:
+def sweep(state: Partition, depth: int, weight: f32, sides: Sides, scratch: Scratch) -> int:
     """Handle `depth` waves and return the number of moves. Stage 2 is the one with any `sides`."""
-    labels, stride = state.labels, state.stride
-    by_colour = sides.first.size == 0
-    count, moves = _first_wave(labels, stride, flags, waves[0]), 0
+    (labels, stride, features, _, means), (flags, naps, waves) = state, scratch
+    by_colour, rivals = sides.first.size == 0, np.empty(5, np.int32)
+    count, moves = _first_wave(labels, stride, scratch), 0
     for turn in range(depth):
         wave, next_wave = waves[turn % 2, :count], waves[1 - turn % 2]
         count = 0
         for index, pixel in enumerate(wave):
             coming = wave[u32(min(index + _LOOK_AHEAD, wave.size - 1))]
-            prefetch(state.features, coming * state.features.shape[1])
+            prefetch(features, coming * features.shape[1])
             prefetch_around(labels, coming, stride)
-            prefetch_around(flags, coming, stride)
-            flags[pixel] = 0
-            if _is_unlocked(labels, stride, pixel):
+            own, ring = labels[pixel], ring_labels(labels, pixel, stride)
+            best, flags[pixel] = own, _ASLEEP
+            if STAYS_CONNECTED[u32(ring_pattern(ring, own))]:
+                y, x = f32(pixel // u32(stride)), f32(pixel % u32(stride))
+                rival_count, least = list_rivals(ring, own, rivals), f32(np.inf)
                 if by_colour:
+                    point = f32(features[pixel, 0]), f32(features[pixel, 1]), f32(features[pixel, 2]), y, x
+                    for i in range(rival_count):
+                        cost = _cost(means, point, u32(rivals[i]), weight)
+                        best, least = rivals[i] if cost < least else best, min(cost, least)
+                    lead = least - _cost_without(state, point, u32(own), weight)
                     flags[pixel] = _EVALUATED
-                    best = _best_by_colour(state, pixel, weight)
-                else:
-                    best = _best_by_position(state, pixel, sides)
-                if best != labels[pixel]:
-                    _move(state, pixel, best)
-                    moves += 1
-            for step in (-stride, -1, 1, stride):
+                    naps[pixel] = np.int32(min(max(lead * f32(1 / _COLOUR_DRIFT), f32(0)), f32(255)))
+                else:  # Stage 2: the nearest centroid across a free boundary.
+                    for i in range(rival_count):
+                        if sides.free[side_between(sides, own, rivals[i])]:
+                            cost = _squared_distance(means, y, x, u32(rivals[i]))
+                            best, least, flags[pixel] = (
+                                rivals[i] if cost < least else best,
+                                min(cost, least),
+                                0,
+                            )
+                    lead = least - _squared_distance(means, y, x, u32(own))
+                best = best if lead < 0 else own
+            if best != own:
+                _move(state, pixel, best)
+                moves += 1
+                for dy, dx in RING:
+                    near = u32(pixel + dy * stride + dx)
+                    naps[near], flags[near] = 0, flags[near] * (flags[near] < _ASLEEP)
+            for step, label in ((-stride, ring[1]), (-1, ring[7]), (1, ring[3]), (stride, ring[5])):
                 near = u32(pixel + step)
-                joins = (labels[near] != labels[pixel]) & (labels[near] >= 0) & (flags[near] == 0)
+                joins = (label != best) & (flags[near] == 0)
                 next_wave[u32(count)] = near
                 flags[near] |= joins
                 count += joins
@@ -209,10 +233,15 @@ def _grey_gap(features: np.ndarray, first: int, second: int) -> int:
 
 
 @kernel
-def prune(state: Partition, gradient_limit: int, grey_limit: float) -> None:
+def prune(state: Partition, gradient_limit: int, grey_limit: float, scratch: Scratch) -> None:
     """Retract whiskers, one pixel wide, that follow no gradient or differ little from their flanks."""
     labels, stride, features, _, _ = state
-    for start in range(stride, labels.size - stride):
+    centre, above, left, right, below = cross(labels, stride)
+    marks = scratch.flags[stride:][: below.size]
+    for i in range(below.size):
+        same = (above[i] == centre[i], left[i] == centre[i], right[i] == centre[i], below[i] == centre[i])
+        marks[i] = np.uint8(same[0] + same[1] + same[2] + same[3]) == np.uint8(1)
+    for start in scratch.waves[0, : list_marked(marks, stride, scratch.waves[0])]:
         tip = u32(start)
         while _is_tip(labels, stride, tip):
             own, stem, heir, least = labels[tip], tip, -1, 256
@@ -230,4 +259,6 @@ def prune(state: Partition, gradient_limit: int, grey_limit: float) -> None:
             if heir < 0 or not (features[tip, GRADIENT] < gradient_limit or (thin and faint)):
                 break
             _move(state, tip, heir)
+            for step in (0, -stride, -1, 1, stride):
+                scratch.naps[u32(tip + step)] = 0
             tip = stem

@@ -4,13 +4,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from superbench.kernels.jit import kernel
-from superbench.kernels.simd import LANES, load, repeat, store
+from superbench.kernels.jit import inline, kernel
+from superbench.kernels.simd import LANE_INDEX, LANES, Lanes, gather, load, repeat, store, where
 from superbench.kernels.threads import over_range
 from superbench.kernels.topology import PAIR_STEPS
 
 # A block's record is its area, then the mean of y, x and each feature plane.
 AREA, POSITION, FEATURES = 0, 1, 3
+
+
+def _halved(cuts: np.ndarray) -> np.ndarray:
+    is_cut = np.zeros(cuts[-1] + 1, bool)
+    is_cut[cuts] = is_cut[(cuts[:-1] + cuts[1:]) // 2] = True
+    return is_cut.nonzero()[0]
 
 
 @dataclass(frozen=True)
@@ -40,8 +46,7 @@ class BlockGrid:
         ) / 2
 
     def halved(self) -> BlockGrid:
-        both_axes = (self.row_cuts, self.column_cuts)
-        return BlockGrid(*(np.union1d(cuts, (cuts[:-1] + cuts[1:]) // 2) for cuts in both_axes))
+        return BlockGrid(_halved(self.row_cuts), _halved(self.column_cuts))
 
     def first_children(self, finer: BlockGrid) -> tuple[np.ndarray, np.ndarray]:
         """Our cuts, counted in the finer grid's rows and columns."""
@@ -53,26 +58,57 @@ class Level:
     """One level. `records` has a frame one block wide, so that every block has eight neighbours."""
 
     grid: BlockGrid
-    records: np.ndarray  # (rows + 2, columns + 2, record length) float32; the frame holds zeros.
+    planes: np.ndarray  # The (F, H, W) float32 features.
+    # (rows + 2, columns + 2, record length) float32; the frame holds zeros. Single pixels have none, as few
+    # of theirs would ever be read.
+    records: np.ndarray | None
+
+    def inner_records(self) -> np.ndarray:
+        """The records without their frame."""
+        return (_pooled(self.planes, self.grid) if self.records is None else self.records)[1:-1, 1:-1]
 
 
 def _empty_records(grid: BlockGrid, length: int) -> np.ndarray:
     rows, columns = grid.shape
     records = np.empty((rows + 2, columns + 2, length), np.float32)
-    records[[0, -1]] = records[:, [0, -1]] = 0
+    records[0] = records[-1] = records[:, 0] = records[:, -1] = 0
     return records
 
 
+@inline
+def pixel_lanes(planes: np.ndarray, y: int, x: int, column: int) -> Lanes:
+    """Eight columns of a pixel's record, from a multiple of eight. Columns past its end hold other planes."""
+    count, height, width = planes.shape
+    features = gather(planes, y * width + x, height * width, column - FEATURES, count - 1)
+    lane = load(LANE_INDEX, 0) + column
+    return where(lane < POSITION, 1, where(lane < POSITION + 1, y, where(lane < FEATURES, x, features)))
+
+
 @kernel
-def _pixel_records(start: int, stop: int, planes: np.ndarray, records: np.ndarray) -> None:
+def _pool_pixels(
+    start: int, stop: int, planes: np.ndarray, tops: np.ndarray, lefts: np.ndarray, records: np.ndarray
+) -> None:
+    """For blocks of at most 2 × 2 pixels. Their four corners, repeated or not, have the block's mean."""
+    sums, firsts, lasts = np.empty(planes.shape[2], np.float32), lefts[:-1], lefts[1:] - np.uint32(1)
     for y in range(start, stop):
-        row = records[y + 1, 1:]
-        for x in range(planes.shape[2]):
-            row[x, AREA], row[x, POSITION], row[x, POSITION + 1] = 1, y, x
-        for feature in range(planes.shape[0]):
-            values, column = planes[feature, y], row[:, FEATURES + feature]
-            for x in range(planes.shape[2]):
-                column[x] = values[x]
+        top, last, row = tops[y], tops[y + 1] - 1, records[y + 1, 1:]
+        for x in range(firsts.size):
+            row[x, AREA] = (last + 1 - top) * (lasts[x] + 1 - firsts[x])
+            row[x, POSITION], row[x, POSITION + 1] = (top + last) / 2, (firsts[x] + lasts[x]) / 2
+        for feature in range(len(planes)):
+            upper, lower, means = planes[feature, top], planes[feature, last], row[:, FEATURES + feature]
+            for x in range(sums.size):
+                sums[x] = (upper[x] + lower[x]) * np.float32(0.25)
+            for x in range(firsts.size):
+                means[x] = sums[firsts[x]] + sums[lasts[x]]
+
+
+def _pooled(planes: np.ndarray, grid: BlockGrid) -> np.ndarray:
+    records = _empty_records(grid, FEATURES + len(planes))
+    over_range(
+        _pool_pixels, grid.shape[0], planes, grid.row_cuts, grid.column_cuts.astype(np.uint32), records
+    )
+    return records
 
 
 @kernel
@@ -105,11 +141,14 @@ def pyramid(planes: np.ndarray, coarsest: BlockGrid) -> list[Level]:
     grids = [coarsest]
     while grids[-1].shape != planes.shape[1:]:
         grids.append(grids[-1].halved())
-    levels = [Level(grid, _empty_records(grid, FEATURES + len(planes))) for grid in grids]
-    over_range(_pixel_records, planes.shape[1], planes, levels[-1].records)
-    for finer, level in zip(levels[::-1], levels[-2::-1], strict=False):
-        cuts = level.grid.first_children(finer.grid)
-        over_range(_pool, level.grid.shape[0], finer.records, *cuts, level.records)
+    levels = [Level(grids.pop(), planes, None)]
+    for grid in reversed(grids):
+        if (finer := levels[0]).records is None:
+            records = _pooled(planes, grid)
+        else:
+            records = _empty_records(grid, FEATURES + len(planes))
+            over_range(_pool, grid.shape[0], finer.records, *grid.first_children(finer.grid), records)
+        levels.insert(0, Level(grid, planes, records))
     return levels
 
 

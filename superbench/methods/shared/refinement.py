@@ -5,6 +5,7 @@
 where f holds the weighted position and any number of features. No move splits or empties a superpixel.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,7 +22,14 @@ from superbench.kernels.simd import (
     total,
     whole_lanes,
 )
-from superbench.kernels.topology import RING, STAYS_CONNECTED, ring_labels, ring_pattern
+from superbench.kernels.topology import (
+    RING,
+    STAYS_CONNECTED,
+    list_boundary,
+    list_rivals,
+    ring_labels,
+    ring_pattern,
+)
 from superbench.methods.shared.blocks import (
     AREA,
     FEATURES,
@@ -29,6 +37,7 @@ from superbench.methods.shared.blocks import (
     BlockGrid,
     Level,
     block_pair_weights,
+    pixel_lanes,
     pyramid,
 )
 
@@ -37,6 +46,10 @@ _LEAST_GAIN = 0.01
 _VISITS_PER_BLOCK = 8  # Far above what convergence takes; it only bounds the loop.
 _LOOK_AHEAD = 12  # In queue entries.
 _PATTERN_LANES = (np.arange(256)[:, None] >> np.arange(LANES) & 1).astype(np.float32)
+_NO_PLANES = np.empty((0, 0, 0), np.float32)
+
+# A level's records and no planes. For pixels, room for one record and the planes that fill it.
+_Blocks = tuple[np.ndarray, np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -65,11 +78,13 @@ def _ring_weights(pairs: np.ndarray, block: int, stride: int) -> Lanes:
 
 
 @inline
-def _prefetch_block(labels: np.ndarray, records: np.ndarray, pairs: np.ndarray, block: int) -> None:
+def _prefetch_block(
+    labels: np.ndarray, stride: int, records: np.ndarray, pairs: np.ndarray, block: int
+) -> None:
     """Boundary blocks lie far apart, so on a large image each of them would wait for memory."""
-    _, stride, length = records.shape
-    prefetch(records, block * length)
-    prefetch(records, block * length + length - 1)
+    record = min(block * records.shape[2], records.size)
+    prefetch(records, record)
+    prefetch(records, record + records.shape[2] - 1)
     prefetch_around(labels, block, stride)
     for pair in range(4 if pairs.size else 0):
         prefetch(pairs, pair * labels.size + block - stride)
@@ -77,26 +92,10 @@ def _prefetch_block(labels: np.ndarray, records: np.ndarray, pairs: np.ndarray, 
 
 
 @kernel
-def _queue_boundary(labels: np.ndarray, stride: int, queue: np.ndarray, waiting: np.ndarray) -> int:
-    """Queue the blocks on a boundary. The frame is marked as waiting, so it is never queued."""
-    above, left, here = labels[:], labels[stride - 1 :], labels[stride:]
-    right, below, flags = labels[stride + 1 :], labels[2 * stride :], waiting[stride:]
-    for i in range(below.size):
-        differs = False
-        for other in (above[i], left[i], right[i], below[i]):
-            differs |= (other != here[i]) & (other != _OUTSIDE)
-        flags[i] = differs | (here[i] == _OUTSIDE)
-    count = 0
-    for i in range(below.size):
-        queue[np.uintp(count)] = stride + i
-        count += flags[i] & (here[i] != _OUTSIDE)
-    return count
-
-
-@kernel
 def _move_blocks(
     labels: np.ndarray,
-    records: np.ndarray,
+    stride: int,
+    level: _Blocks,
     regions: tuple[np.ndarray, np.ndarray, np.ndarray],
     weights: tuple[np.ndarray, np.ndarray, np.ndarray, float],
     work: tuple[np.ndarray, np.ndarray, int],
@@ -105,34 +104,30 @@ def _move_blocks(
     means, sizes, least_sizes = regions
     lane_weights, ring_costs, pairs, size_weight = weights
     queue, waiting, tail = work
-    stride, length, mean_length, at = records.shape[1], records.shape[2], means.shape[1], np.uintp
+    records, planes = level
+    length, mean_length, at = records.shape[2], means.shape[1], np.uintp
     flat_records = records.reshape(-1)
     wrap = queue.size - 1
     rivals = np.empty(5, np.int32)
     for head in range(_VISITS_PER_BLOCK * labels.size):
         if head == tail:
             break
-        _prefetch_block(labels, records, pairs, queue[at(min(head + _LOOK_AHEAD, tail - 1) & wrap)])
+        _prefetch_block(labels, stride, records, pairs, queue[at(min(head + _LOOK_AHEAD, tail - 1) & wrap)])
         block = queue[at(head & wrap)]
-        waiting[at(block)] = False
+        waiting[at(block)] = 0
         own, ring = labels[at(block)], ring_labels(labels, block, stride)
         own_pattern = ring_pattern(ring, own)
-        north, east, south, west = ring[1], ring[3], ring[5], ring[7]
-        # Branches here would be unpredictable, so the distinct other labels are listed without any.
-        count = 0
-        for rival, is_new in (
-            (north, True),
-            (east, east != north),
-            (south, (south != north) & (south != east)),
-            (west, (west != north) & (west != east) & (west != south)),
-        ):
-            rivals[at(count)] = rival
-            count += is_new & (rival != own) & (rival != _OUTSIDE)
+        count = list_rivals(ring, own, rivals)
         count *= STAYS_CONNECTED[at(own_pattern)]
         if count == 0:
             continue
 
-        record = block * length
+        record = 0 if planes.size else block * length
+        if planes.size:
+            y, x = np.uint32(block) // np.uint32(stride), np.uint32(block) % np.uint32(stride)
+            store(records, 0, pixel_lanes(planes, y - 1, x - 1, 0))
+            for lane in range(LANES, length, LANES):
+                store(records, lane, pixel_lanes(planes, y - 1, x - 1, lane))
         area = flat_records[at(record + AREA)]
         remaining = sizes[at(own)] - area
         costs = load(ring_costs, 0)
@@ -169,21 +164,28 @@ def _move_blocks(
                     label * mean_length + lane,
                     mean + (load(flat_records, record + lane) - mean) * step,
                 )
-        for offset, label in ((0, own), (-stride, north), (-1, west), (1, east), (stride, south)):
+        for offset, label in ((0, own), (-stride, ring[1]), (-1, ring[7]), (1, ring[3]), (stride, ring[5])):
             due = (label != best) & (not waiting[at(block + offset)])
             queue[at(tail & wrap)] = block + offset
             waiting[at(block + offset)] |= due
             tail += due
 
 
+@kernel
+def _add_records(records: np.ndarray, start: np.ndarray, sums: np.ndarray) -> None:
+    for y in range(start.shape[0]):
+        for x in range(start.shape[1]):
+            label, area = np.uintp(start[y, x]), records[y, x, AREA]
+            sums[label, AREA] += area
+            for column in range(POSITION, records.shape[2]):
+                sums[label, np.uintp(column)] += records[y, x, np.uintp(column)] * area
+
+
 def _region_statistics(level: Level, start: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each superpixel's mean record, padded to whole lanes, and its size."""
-    records = level.records[1:-1, 1:-1].reshape(start.size, -1)
-    sizes = np.bincount(start.ravel(), records[:, AREA])
-    means = np.zeros((len(sizes), whole_lanes(records.shape[1])), np.float32)
-    for column in range(POSITION, records.shape[1]):
-        means[:, column] = np.bincount(start.ravel(), records[:, column] * records[:, AREA]) / sizes
-    return means, sizes
+    sums = np.zeros((start.max() + 1, whole_lanes(FEATURES + len(level.planes))))
+    _add_records(level.inner_records(), start, sums)
+    return (sums / sums[:, AREA, None]).astype(np.float32), sums[:, AREA].copy()
 
 
 def _ring_costs(grid: BlockGrid, energy: Energy) -> np.ndarray:
@@ -193,10 +195,19 @@ def _ring_costs(grid: BlockGrid, energy: Energy) -> np.ndarray:
     return np.array(lengths, np.float32) * np.float32(energy.boundary)
 
 
-def _split_blocks(labels: np.ndarray, grid: BlockGrid, finer: BlockGrid) -> np.ndarray:
-    """Framed labels on the finer grid."""
-    rows, columns = (np.concatenate([[1], np.diff(cuts), [1]]) for cuts in grid.first_children(finer))
-    return labels.repeat(columns, axis=1).repeat(rows, axis=0)
+@kernel
+def _split_blocks(labels: np.ndarray, rows: np.ndarray, columns: np.ndarray, finer: np.ndarray) -> None:
+    """Fill in the framed labels of a finer grid, given the cuts of the coarser one in its blocks."""
+    parents = np.empty(finer.shape[1], np.uint32)
+    parents[0], parents[-1] = 0, columns.size
+    for column in range(columns.size - 1):
+        for x in range(columns[column], columns[column + 1]):
+            parents[x + 1] = column + 1
+    row = 0
+    for y in range(len(finer)):
+        row += row < rows.size and y > rows[row]
+        for x in range(parents.size):
+            finer[y, x] = labels[np.uintp(row), parents[x]]
 
 
 def refine(
@@ -211,23 +222,31 @@ def refine(
 
 def refine_levels(levels: list[Level], start: np.ndarray, energy: Energy, iterations: int = 1) -> np.ndarray:
     """`refine`, for a caller that has built the pyramid already."""
-    grid = levels[0].grid
+    grid, start = levels[0].grid, np.ascontiguousarray(start, np.int32)
     means, sizes = _region_statistics(levels[0], start)
     regions = (means, sizes, sizes / 4)
     size_weight = 1e30 if energy.size is None else float(energy.size)
     lane_weights = np.zeros(means.shape[1], np.float32)
     lane_weights[POSITION:FEATURES] = energy.position
-    lane_weights[FEATURES : levels[0].records.shape[2]] = 1
-    labels = np.pad(start.astype(np.int32), 1, constant_values=_OUTSIDE)
+    lane_weights[FEATURES : FEATURES + len(levels[0].planes)] = 1
+    labels = np.full((start.shape[0] + 2, start.shape[1] + 2), _OUTSIDE, np.int32)
+    labels[1:-1, 1:-1] = start
     for level in levels:
-        labels, grid = _split_blocks(labels, grid, level.grid), level.grid
+        finer = np.empty((level.grid.shape[0] + 2, level.grid.shape[1] + 2), np.int32)
+        _split_blocks(labels, *grid.first_children(level.grid), finer)
+        labels, grid = finer, level.grid
         pairs = np.empty((4, 0), np.float32)
         if energy.pair_weights is not None:
             pairs = block_pair_weights(energy.pair_weights, grid).reshape(4, -1)
-        per_area = lane_weights / np.float32(np.prod(grid.mean_block))
+        per_area = lane_weights / np.float32(math.prod(grid.mean_block))
         weights = (per_area, _ring_costs(grid, energy), pairs, size_weight)
-        queue, waiting = np.empty(1 << labels.size.bit_length(), np.int32), np.ones(labels.size, np.bool_)
+        blocks = level.records, _NO_PLANES
+        if level.records is None:
+            blocks = np.zeros((1, 1, means.shape[1]), np.float32), level.planes
+        queue, waiting = np.empty(1 << labels.size.bit_length(), np.int32), np.ones(labels.size, np.uint8)
         for _ in range(iterations):
-            count = _queue_boundary(labels.reshape(-1), labels.shape[1], queue, waiting)
-            _move_blocks(labels.reshape(-1), level.records, regions, weights, (queue, waiting, count))
+            count = list_boundary(labels.reshape(-1), labels.shape[1], waiting, queue)
+            _move_blocks(
+                labels.reshape(-1), labels.shape[1], blocks, regions, weights, (queue, waiting, count)
+            )
     return np.ascontiguousarray(labels[1:-1, 1:-1])
