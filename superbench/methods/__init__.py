@@ -15,6 +15,7 @@ METHODS = {
     "pfs": "pfs",
     "slic": "slic",
     "etps": "etps",
+    "etps-fast": "etps_fast",
     "fuzzy-slic": "fuzzy_slic",
     "scalp": "scalp",
     "scac": "scac",

@@ -17,7 +17,17 @@ _LARGEST_BLOCK = 16
 def _block_cuts(length: int, cells: int) -> np.ndarray:
     """Cut each cell of an axis into nearly equal blocks."""
     parts = max(2, math.ceil(length // cells / _LARGEST_BLOCK))
-    return np.unique(cell_borders(length, cells * parts))
+    return cell_borders(length, min(cells * parts, length))
+
+
+def from_grid(planes: np.ndarray, rows: int, columns: int, energy: Energy, iterations: int = 1) -> np.ndarray:
+    """Refine rows × columns equal cells."""
+    shape = planes.shape[1:]
+    grid = BlockGrid(_block_cuts(shape[0], rows), _block_cuts(shape[1], columns))
+    row = cell_borders(shape[0], rows)[1:].searchsorted(grid.row_cuts[:-1], "right")
+    column = cell_borders(shape[1], columns)[1:].searchsorted(grid.column_cuts[:-1], "right")
+    cells = row[:, None] * columns + column
+    return refine(planes, grid, cells, energy, iterations)
 
 
 def _segment(
@@ -28,13 +38,8 @@ def _segment(
     size_weight: float,
     iterations: int,
 ) -> np.ndarray:
-    shape = planes.shape[1:]
-    rows, columns = grid_shape(shape, k)
-    grid = BlockGrid(_block_cuts(shape[0], rows), _block_cuts(shape[1], columns))
-    row = cell_borders(shape[0], rows)[1:].searchsorted(grid.row_cuts[:-1], "right")
-    column = cell_borders(shape[1], columns)[1:].searchsorted(grid.column_cuts[:-1], "right")
-    cells = row[:, None] * columns + column
-    return refine(planes, grid, cells, Energy(position_weight, boundary_weight, size=size_weight), iterations)
+    energy = Energy(position_weight, boundary_weight, size=size_weight)
+    return from_grid(planes, *grid_shape(planes.shape[1:], k), energy, iterations)
 
 
 METHOD = Method(

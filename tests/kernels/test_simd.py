@@ -84,3 +84,24 @@ def test_bounds_checks_cover_the_last_lane():
 
 def test_whole_lanes():
     assert [simd.whole_lanes(count) for count in (0, 1, 8, 9)] == [0, 8, 8, 16]
+
+
+@kernel
+def _gathered(planes, first, out):
+    store(out, 0, simd.gather(planes, 2, planes.shape[1], first, len(planes) - 1))
+
+
+@pytest.mark.parametrize("first", [-3, 0, 5])
+def test_gather_takes_one_pixel_of_each_plane_and_stays_inside(first):
+    planes, out = np.arange(40, dtype=np.float32).reshape(10, 4), np.empty(LANES, np.float32)
+    _gathered(planes, first, out)
+    np.testing.assert_array_equal(out, planes[np.clip(first + np.arange(LANES), 0, 9), 2])
+
+
+@kernel
+def _bits(numbers, number, word):
+    return simd.equal_bits(numbers, number), simd.lowest_bit(word)
+
+
+def test_bits():
+    assert _bits((5, 1, 5, 5, -1, 0, 2, 5), 5, np.uint64(2**63 + 2**40)) == (0b10001101, 40)

@@ -48,7 +48,7 @@ def reduced_image(image: Image, shape: Shape) -> Image:
     return Image(_resized(image.rgb, shape), bands)
 
 
-def _blocks(full: tuple[int, ...], reduced: tuple[int, ...]) -> BlockGrid:
+def blocks_of(full: tuple[int, ...], reduced: tuple[int, ...]) -> BlockGrid:
     """The pixels whose centres lie in each reduced pixel."""
     axes = zip(full, reduced, strict=True)
     return BlockGrid(
@@ -58,7 +58,7 @@ def _blocks(full: tuple[int, ...], reduced: tuple[int, ...]) -> BlockGrid:
 
 def repeated[T: np.generic](values: NDArray[T], shape: Shape) -> NDArray[T]:
     """A reduced map at full size, with each value repeated over its block."""
-    grid = _blocks(shape, values.shape)
+    grid = blocks_of(shape, values.shape)
     return values.repeat(np.diff(grid.column_cuts), axis=1).repeat(np.diff(grid.row_cuts), axis=0)
 
 
@@ -69,9 +69,9 @@ def reduced_edges(edges: Edges, shape: Shape) -> Edges:
     if isinstance(edges, PairMap):
         framed = np.pad(-edges.probabilities, ((0, 0), (1, 1), (1, 1)))
         return PairMap(
-            -block_pair_weights(framed, _blocks(edges.probabilities.shape[1:], shape))[:, 1:-1, 1:-1]
+            -block_pair_weights(framed, blocks_of(edges.probabilities.shape[1:], shape))[:, 1:-1, 1:-1]
         )
-    grid = _blocks(edges.shape, shape)
+    grid = blocks_of(edges.shape, shape)
     return np.maximum.reduceat(np.maximum.reduceat(edges, grid.row_cuts[:-1]), grid.column_cuts[:-1], axis=1)
 
 
@@ -180,7 +180,7 @@ def enlarged_labels(labels: NDArray[np.int32], reduced: Image, full: Image) -> N
     This is joint bilateral upsampling: the nine reduced pixels around a pixel vote for their labels, each by
     its nearness in place and in colour. No superpixel is split or lost.
     """
-    grid, enlarged = _blocks(full.shape, labels.shape), repeated(labels, full.shape)
+    grid, enlarged = blocks_of(full.shape, labels.shape), repeated(labels, full.shape)
     colours = np.pad(reduced.rgb.transpose(2, 0, 1), ((0, 0), (1, 1), (1, 1)), "edge").astype(f32, order="C")
     framed = np.pad(labels, 1, "edge").reshape(-1), colours.reshape(3, -1)
     cuts = grid.row_cuts, grid.column_cuts
