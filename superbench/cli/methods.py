@@ -21,6 +21,9 @@ Set a parameter with `--method NAME:PARAMETER=VALUE`, or as a keyword of `superb
 the weight that a method gives to squared spatial distance. It scales the native parameter, whether that is
 the default or was given. A method with no such control runs once in a sweep over M.
 
+[Counts, sizes and bands](scaling.md) explains what is done around every method: how the count is held to K, and what
+the parameter `reduce` does.
+
 Citations have not been checked against the publishers' records; do so before you print one."""
 
 
@@ -34,7 +37,10 @@ def methods(
     elif name:
         _print_method(name)
     else:
-        print_columns(_OVERVIEW, map(_overview_row, METHODS))
+        from superbench.methods.external.loading import installed
+
+        added = [(name, f"from the installed {at.module}", "") for name, at in installed("methods").items()]
+        print_columns(_OVERVIEW, [*map(_overview_row, METHODS), *added])
         typer.echo("\n`superbench methods NAME` shows a method's citation and parameters.")
 
 

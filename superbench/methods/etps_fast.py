@@ -38,17 +38,23 @@ def _average_blocks(
             left, right = u32(lefts[column]), u32(lefts[column + 1])
             share = 1 / ((tops[row + 1] - tops[row]) * np.int64(right - left))
             for channel in range(3):
-                means[row, column, channel] = int((before[right, channel] - before[left, channel]) * share + 0.5)
+                means[row, column, channel] = int(
+                    (before[right, channel] - before[left, channel]) * share + 0.5
+                )
 
 
 def block_means(image: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
     """An RGB image at a smaller size, with the mean colour of each block."""
     grid, means = blocks_of(image.shape[:2], shape), np.empty((*shape, 3), np.uint8)
-    over_range(_average_blocks, shape[0], image.reshape(len(image), -1), grid.row_cuts, grid.column_cuts, means)
+    over_range(
+        _average_blocks, shape[0], image.reshape(len(image), -1), grid.row_cuts, grid.column_cuts, means
+    )
     return means
 
 
-def _segment(image: np.ndarray, k: int, position_weight: float, boundary_weight: float, blocks: int) -> np.ndarray:
+def _segment(
+    image: np.ndarray, k: int, position_weight: float, boundary_weight: float, blocks: int
+) -> np.ndarray:
     height, width = image.shape[:2]
     rows, columns = grid_shape((height, width), k)
     means = block_means(image, (min(rows * blocks, height), min(columns * blocks, width)))
@@ -70,6 +76,6 @@ METHOD = Method(
     },
     regularity=Regularity("position_weight", 1),
     differences="This is our own setting of ETPS, for speed, with lightness at half weight. "
-"Boundaries run between blocks, so they have "
+    "Boundaries run between blocks, so they have "
     "steps of 2 or 3 pixels on BSDS500 at K = 400, and larger ones where superpixels are larger.",
 )

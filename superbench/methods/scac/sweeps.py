@@ -126,7 +126,7 @@ def _squared_distance(means: np.ndarray, y: f32, x: f32, k: int) -> f32:
 
 @inline
 def _cost_without(state: Partition, point: tuple[f32, ...], k: int, weight: f32) -> f32:
-    """Stage 1: colour distance plus `weight` times spatial distance, from a region that leaves the pixel out."""
+    """Stage 1: colour distance plus `weight` times spatial distance, from its own region without it."""
     lightness, a, b, y, x = point
     sums = state.sums
     share = 1 / (sums[k, SIZE] - 1)
