@@ -21,8 +21,8 @@ Set a parameter with `--method NAME:PARAMETER=VALUE`, or as a keyword of `superb
 the weight that a method gives to squared spatial distance. It scales the native parameter, whether that is
 the default or was given. A method with no such control runs once in a sweep over M.
 
-[Counts, sizes and bands](scaling.md) explains what is done around every method: how the count is held to K, and what
-the parameter `reduce` does.
+[Counts, sizes and bands](scaling.md) explains what is done around every method: how the count is held to K,
+and what the parameter `reduce` does.
 
 Citations have not been checked against the publishers' records; do so before you print one."""
 
