@@ -99,7 +99,7 @@ def draw(figure: Figure, look: Look) -> matplotlib.figure.Figure:
     longest = max(len(line) for label in labels for line in label.split("\n"))
     legend_down = math.ceil(len(labels) / max(1, int(width / (0.5 + 0.06 * longest))))
     notes = wrapped_notes(figure.notes * look.notes, width)
-    title = textwrap.fill(printable(figure.title), int(width * 16)) * look.title
+    title = _wrapped_title(printable(figure.title), int(width * 16)) * look.title
     legend_lines = legend_down + sum(label.count("\n") for label in labels)
     footer = 0.12 + 0.15 * legend_lines + NOTE_LINE * len(notes.splitlines())
     panel_height = min(0.85 * width / across + 0.15, 0.72 * width)
@@ -128,6 +128,13 @@ def draw(figure: Figure, look: Look) -> matplotlib.figure.Figure:
         text.set_fontweight("bold" if curve.style.highlighted else "normal")
     add_notes(drawing, notes)
     return drawing
+
+
+def _wrapped_title(title: str, letters: int) -> str:
+    """A long title breaks before its last bracket."""
+    subject, _, extent = title.rpartition(" (")
+    parts = [title] if len(title) <= letters else [subject, f"({extent}"]
+    return "\n".join(textwrap.fill(part, letters) for part in parts)
 
 
 def wrapped_notes(notes: list[str], width: float) -> str:

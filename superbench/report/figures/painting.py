@@ -143,7 +143,7 @@ class Layers:
         return np.asarray(framed)
 
     def zoomed(self, width: int, window: Window) -> Pixels:
-        return self._paint(window, width, max(1, round(width / 200)), true_lines=True)
+        return self._paint(window, width, max(1, round(width / 165)), true_lines=True)
 
     def _paint(self, window: Window, width: int, line: int, true_lines: bool) -> Pixels:
         """Lines are drawn after resizing, so that their width is the same at any size of image."""
@@ -153,9 +153,9 @@ class Layers:
             window.left + ((np.arange(width) + 0.5) * window.width / width).astype(int),
         )
         part = self.image[window.top :, window.left :][: window.height, : window.width]
-        # A strong zoom shows the pixels as squares, which the lines then follow.
+        # Enlarged pixels stay squares, which the lines follow and a PDF stores compactly.
         resampling = (
-            PIL.Image.Resampling.NEAREST if width >= 3 * window.width else PIL.Image.Resampling.BICUBIC
+            PIL.Image.Resampling.NEAREST if width > 1.4 * window.width else PIL.Image.Resampling.BICUBIC
         )
         painted = np.array(PIL.Image.fromarray(part).resize((width, height), resampling))
         labels, truth = (None if layer is None else layer[sampled] for layer in (self.labels, self.truth))

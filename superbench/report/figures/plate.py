@@ -26,7 +26,7 @@ _MOST_ACROSS = 7
 # Inches.
 _GAP, _HEADING_LINE, _SCORE_LINE, _KEY_LINE = 0.035, 0.125, 0.105, 0.17
 _TALLEST = 1.5  # A whole image's height, in column widths.
-_CORNER_SHARE = 0.6  # The side of an inset in a corner, as a share of the picture's shorter side.
+_CORNER_SHARE = 0.55  # The side of an inset in a corner, as a share of the picture's shorter side.
 
 
 @dataclass(frozen=True)
