@@ -33,6 +33,12 @@ def report(
     pictures: Annotated[
         bool, typer.Option(help="Show overlays. Most data sets' terms forbid publishing their images.")
     ] = True,
+    rerun: Annotated[
+        bool,
+        typer.Option(
+            "--rerun", help="Run your own functions again for pictures whose label maps were not saved."
+        ),
+    ] = False,
     colour: Colours = None,
 ) -> None:
     """Write one HTML file that opens offline: tables, curves, overlays, provenance and BibTeX."""
@@ -46,6 +52,5 @@ def report(
     path = output_file(out, sources, "report.html")
     scored = score_conditions(frame, presentation)
     drafts = Drafts(frame, scored, choose_colours(colour or [], [*scored.values()]))
-    save_text(
-        path, render_report(drafts, runs, StoredOriginals(folders(sources), runs) if pictures else None)
-    )
+    originals = StoredOriginals(folders(sources), runs, run_user_code=rerun) if pictures else None
+    save_text(path, render_report(drafts, runs, originals))

@@ -42,6 +42,12 @@ def test_a_zoom_shows_each_layer_where_it_lies():
     assert layers.key == list(KEY)
 
 
+def test_a_band_of_unknown_pixels_hides_no_true_boundary():
+    truth = np.tile(np.repeat([0, -1, 1], [18, 4, 18]), (40, 1))
+    row = Layers(np.zeros((40, 40, 3), np.uint8), truth=truth).zoomed(400, Window.parse("0,0,40"))[200]
+    assert [x for x in range(0, 400, 10) if tuple(row[x]) == TRUE_LINE] == [200]
+
+
 @pytest.mark.parametrize("shape", [(1, 1), (2, 900), (900, 3), (300, 2000)])
 def test_any_shape_gets_a_window_on_what_is_wrong(shape):
     wrong = np.zeros(shape, bool)

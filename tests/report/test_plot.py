@@ -28,7 +28,7 @@ def figures(*frames, **presentation):
 
 def test_curves_run_along_m_and_a_method_without_it_is_a_point():
     made = figures(rows(**SWEEP), rows("sh", ks=(400, 800), ms=(math.nan,)))
-    assert list(made)[:3] == ["scenes-avfs-k400-br", "scenes-avfs-k1200-br", "scenes-avfs-count"]
+    assert [name for name in made if "-k" in name] == ["scenes-avfs-k400-br", "scenes-avfs-k1200-br"]
     figure = made["scenes-avfs-k400-br"]
     assert [panel[:2] for panel in figure.panels] == [("BR", "CO"), ("BR", "CD"), ("BR", "SRC")]
     assert [point.m for point in figure.curves[0].points] == [0.1, 1, 10]
@@ -76,7 +76,7 @@ def test_a_users_metric_is_an_axis_and_a_method_without_it_is_named():
     assert figure.axis_label("rough") == "rough (lower is better)"
     assert [curve.label for curve in figure.curves] == [
         "MINE"
-    ] and "No rough against n: AVFS." in figure.notes
+    ] and "Without values for rough against n: AVFS." in figure.notes
 
 
 def test_level_curves_start_from_the_same_images_undegraded():
@@ -122,6 +122,9 @@ def test_styles_are_distinct_and_no_colour_depends_on_the_company():
     assert all(assign_styles([one], {})[one.spec] == styles[one.spec] for one in built_in)
     for one in everyone:
         assert assign_styles([one._replace(highlighted=True)], {})[one.spec].colour == styles[one.spec].colour
+    renamed = [one._replace(method=f"{one.method}@other") for one in (built_in[0], users[0])]
+    colours = [assign_styles([one], {})[one.spec].colour for one in renamed]
+    assert colours == [styles[built_in[0].spec].colour, styles[users[0].spec].colour]
     leading = ("leaf", "leaf-large", "avfs", "ssn", "seal", "ers", "seeds", "etps", "slic", "mine0")
     assert len({styles[name].colour for name in leading if name in styles}) == len(set(leading) & set(styles))
 

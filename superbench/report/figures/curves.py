@@ -139,12 +139,11 @@ class _Drafter:
 
     @property
     def shown(self) -> list[str]:
-        return [column for column in self.scores.shown if column != "n"]
+        return sorted((name for name in self.scores.shown if name != "n"), key=lambda name: name == "pieces")
 
     def standard(self, for_paper: bool) -> Iterator[Figure]:
         shown = self.shown
         x = "BR" if "BR" in self.scores.metrics else "EV"
-        yield from self.along("m", [AxisPair(x, y) for y in _REGULARITY if y in shown], x.lower())
         over_count = [AxisPair("n", y) for y in shown]
         extra = _PAPER * ({"ASA", "BR", "BP", "CO"} <= set(shown))
         if for_paper:
@@ -152,6 +151,7 @@ class _Drafter:
             yield from self.along("k", extra, "paper")
         else:
             yield from self.along("k", list(dict.fromkeys(extra + over_count)), "count")
+        yield from self.along("m", [AxisPair(x, y) for y in _REGULARITY if y in shown], x.lower())
 
     def chosen(self, panels: list[AxisPair], sweep: Varied | None) -> Iterator[Figure]:
         own = own_points(self.points)
@@ -190,9 +190,9 @@ class _Drafter:
         panels = [panel for panel in panels if any(self._has(points, panel) for points in curves)]
         drawn = [self._curve(points, sweep) for points in curves]
         lacking = [
-            f"No {panel.y} against {panel.x}: {', '.join(dict.fromkeys(names))}."
+            f"Without values for {panel.y} against {panel.x}: {'; '.join(dict.fromkeys(names))}."
             for panel in panels
-            if (names := [one.label for one in drawn if not self._has(one.points, panel)])
+            if (names := [one.points[0].contender.label for one in drawn if not self._has(one.points, panel)])
         ]
         drawn = [curve for curve in drawn if any(self._has(curve.points, panel) for panel in panels)]
         level = f"{condition.level:g}" if condition.level else ""

@@ -106,10 +106,17 @@ class Subject:
         self._originals = originals
 
     def segmented(self, point: Point) -> Layers:
-        """The image under a setting's label map. If that is not at hand, InputError says why."""
+        """The image under a setting's label map. If that is not at hand, InputError names it and says why."""
+        method, label, truth = point.contender.method, point.contender.label, self.plain.truth
         if point not in self.rows:
-            raise InputError(f"there is no result on the image {self.image}")
-        labels, truth = self._originals.labels(self.rows[point]), self.plain.truth
+            raise InputError(f"{label} has no result on the image {self.image}.")
+        try:
+            labels = self._originals.labels(self.rows[point])
+        except InputError as error:
+            reason = str(error)
+            raise InputError(
+                label + (reason.removeprefix(method) if reason.startswith(method) else f": {reason}")
+            ) from None
         return replace(
             self.plain, labels=labels, wrong=None if truth is None else wrongly_assigned(labels, truth)
         )

@@ -29,6 +29,7 @@ KEY = {
     "Masked or not annotated": (_LEFT_OUT, False),
 }
 _TINT, _SHADE = 0.6, 0.3
+_BAND = 5  # Unknown pixels this near to a known one take its label.
 _SUPERPIXELS_ACROSS = 5  # In a window that is not given.
 _SEARCHED_SIDE = 512  # A window is sought on a grid of at most about so many points a side.
 
@@ -165,6 +166,11 @@ class Layers:
         if self.wrong is not None:
             _tint(painted, self.wrong[sampled], _WRONG)
         if truth is not None and true_lines:
+            if truth.min() < 0:
+                from skimage.segmentation import expand_labels
+
+                # As for BR, a band of unknown pixels hides no boundary.
+                truth = expand_labels(truth.astype(np.int64).clip(-1) + 1, _BAND * width / window.width) - 1
             # Wider, so that it shows on both sides of a superpixel boundary that follows it.
             painted[boundaries(truth, line + 2 * ((line + 1) // 2))] = PIL.ImageColor.getrgb(_TRUE_LINE)
         if labels is not None:

@@ -81,7 +81,7 @@ def build_plate(
                 tiles.append(_tile(subject, point, options))
             except InputError as error:
                 tiles.append(Tile(None, []))
-                left_out.append(f"{point.contender.label}: {error}")
+                left_out.append(str(error))
         if any(tile.layers for tile in tiles):
             columns.append(Column(exhibit.name(point), tiles, point.contender.highlighted))
             drawn.append(point)

@@ -6,6 +6,7 @@ from itertools import product
 from typing import NamedTuple
 
 from superbench.analysis.presentation import Contender
+from superbench.analysis.selection import spec
 
 # Okabe and Ito's palette without its yellow, then three of Paul Tol's muted colours. All are made for
 # colour-blind readers, and methods that share a colour differ in marker and dashes.
@@ -89,14 +90,18 @@ def assign_styles(contenders: Iterable[Contender], colours: Mapping[str, str]) -
 
 def is_known(method: str) -> bool:
     """Whether superbench has the method, or ships its rows."""
-    return method in _FIXED
+    return method.partition("@")[0] in _FIXED
 
 
 def _derived(contender: Contender, taken: list[Style]) -> Style:
-    def lot(choice: object) -> bytes:
-        return blake2s(f"{contender.spec} {choice}".encode()).digest()
+    # Where two sources use one name for different things, the second gets `@` and its source.
+    name = spec(contender.method.partition("@")[0], contender.params)
 
-    colour = min(_OWN_COLOURS + COLOURS * bool(contender.params), key=lot)
+    def lot(choice: object) -> bytes:
+        return blake2s(f"{name} {choice}".encode()).digest()
+
+    palette = [_FIXED[name].colour] if name in _FIXED else _OWN_COLOURS + COLOURS * bool(contender.params)
+    colour = min(palette, key=lot)
     alike = [(style.marker, style.dashes) for style in taken if style.colour == colour and style.hollow]
     markers, lines = [marker for marker, _ in alike], [dashes for _, dashes in alike]
     # A solid line is for a method with its default parameters.

@@ -39,12 +39,12 @@ class Card:
 class Gallery:
     """Strips of cards under their headings. Without `originals` the cards are text only.
 
-    `left_out` holds each reason for a missing picture, with the methods that it applies to.
+    `left_out` holds each reason for a missing picture.
     """
 
     def __init__(self, exhibit: Exhibit, originals: Originals | None) -> None:
         self.k, self.metric = exhibit.k, exhibit.metric
-        self.left_out: dict[str, dict[str, None]] = {}
+        self.left_out: dict[str, None] = {}
         self._exhibit, self._originals = exhibit, originals
         self._painted: set[str] = set()
         self._subject = cache(self._open)
@@ -65,7 +65,7 @@ class Gallery:
         )
         cards = [Card(*first, self._views(subject.plain, window))]
         for point in self._exhibit.points:
-            with self._noting(point.contender.label):
+            with self._noting():
                 views = self._views(subject.segmented(point), window)
                 detail = ", ".join(subject.scores_of(point, list(dict.fromkeys([self.metric, "BR", "CO"]))))
                 cards.append(Card(self._exhibit.name(point), detail, views))
@@ -75,7 +75,7 @@ class Gallery:
         for image, score, typical in self._exhibit.worst(point, _WORST):
             views = {}
             if subject := self._subject(image):
-                with self._noting(point.contender.label):
+                with self._noting():
                     layers = subject.segmented(point)
                     views = self._views(layers, layers.busiest(point.k))
             yield Card(image, f"{self.metric} {score:.3f}; all methods {typical:.3f}", views)
@@ -86,11 +86,11 @@ class Gallery:
         return None
 
     @contextmanager
-    def _noting(self, *methods: str) -> Iterator[None]:
+    def _noting(self) -> Iterator[None]:
         try:
             yield
         except InputError as error:
-            self.left_out.setdefault(str(error), {}).update(dict.fromkeys(methods))
+            self.left_out[str(error)] = None
 
     def _views(self, layers: Layers, window: Window) -> dict[str, Picture]:
         self._painted.update(layers.key)

@@ -68,7 +68,12 @@ def render_report(drafts: Drafts, runs: list[Run], originals: Originals | None) 
             ],
             bibtex=references(
                 [condition.dataset for condition in scored],
-                [*variants["method"], *_detectors(variants), *protocols, *metrics],
+                [
+                    *(name.partition("@")[0] for name in variants["method"]),
+                    *_detectors(variants),
+                    *protocols,
+                    *metrics,
+                ],
             ),
         )
     )
