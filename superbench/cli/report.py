@@ -43,7 +43,6 @@ def report(
 ) -> None:
     """Write one HTML file that opens offline: tables, curves, overlays, provenance and BibTeX."""
     from superbench.analysis.scores import score_conditions
-    from superbench.experiment.replay import StoredOriginals
     from superbench.report.figures.choices import choose_colours
     from superbench.report.figures.curves import Drafts
     from superbench.report.html.page import render_report
@@ -52,5 +51,9 @@ def report(
     path = output_file(out, sources, "report.html")
     scored = score_conditions(frame, presentation)
     drafts = Drafts(frame, scored, choose_colours(colour or [], [*scored.values()]))
-    originals = StoredOriginals(folders(sources), runs, run_user_code=rerun) if pictures else None
+    originals = None
+    if pictures:
+        from superbench.experiment.replay import StoredOriginals
+
+        originals = StoredOriginals(folders(sources), runs, run_user_code=rerun)
     save_text(path, render_report(drafts, runs, originals))

@@ -1,4 +1,5 @@
 import math
+import re
 
 import pandas as pd
 import pytest
@@ -13,7 +14,7 @@ from superbench.metrics import METRICS, Metric
 from superbench.report.figures.curves import Drafts
 from superbench.report.figures.figure import AxisPair
 from superbench.report.figures.styles import assign_styles, is_known
-from superbench.report.figures.svg import panel_svg
+from superbench.report.figures.svg import panel_svgs
 
 SWEEP = {"ks": (400, 1200), "ms": (10, 0.1, 1)}
 
@@ -96,7 +97,7 @@ def test_an_invalid_point_is_marked_and_its_extra_pieces_are_given():
     assert figure.curves[0].label == "MINE +" and figure.notes[0].startswith("+ Cannot win")
     assert "Extra pieces per image, at most: MINE 9,600." in figure.notes
     assert figure.numbers()["competes"].tolist() == [True, False, True]
-    assert panel_svg(figure, AxisPair("n", "BR")).count(">+<") == 1
+    assert panel_svgs(figure)[AxisPair("n", "BR")].count(">+<") == 1
 
 
 def test_seeds_are_averaged():
@@ -107,9 +108,12 @@ def test_seeds_are_averaged():
     assert "Means over seeds: MINE." in figure.notes
 
 
-def test_a_logarithmic_axis_has_enough_labels_to_be_read():
-    figure = figures(rows(seconds=0.0031), rows("slic", seconds=0.04))["scenes-avfs-count"]
-    assert all(f">{tick}<" in panel_svg(figure, AxisPair("n", "seconds")) for tick in (0.005, 0.01, 0.02))
+def test_a_logarithmic_axis_has_enough_labels_and_leaves_the_next_panel_alone():
+    frame = together(rows(seconds=0.0031), rows("slic", seconds=0.04))
+    time, recall = AxisPair("n", "seconds"), AxisPair("BR", "CO")
+    both, alone = (panel_svgs(drafts(frame).chosen(panels)[0]) for panels in ([time, recall], [recall]))
+    assert all(f">{tick}<" in both[time] for tick in (0.005, 0.01, 0.02))
+    assert re.findall("<text.*?</text>", both[recall]) == re.findall("<text.*?</text>", alone[recall])
 
 
 def test_styles_are_distinct_and_no_colour_depends_on_the_company():
@@ -177,7 +181,7 @@ def test_one_chosen_figure_goes_to_the_named_file_in_the_chosen_colour(tmp_path)
         ("--along M", "need --x or --y"),
         ("--colour avfs=reddish", "METHOD=COLOUR"),
         ("--colour nobody=red", "names no method"),
-        ("--out all.pdf", "holds one figure, and there are 3"),
+        ("--out all.pdf", "holds one figure, and there are 4"),
         ("--y ASA --out one.svg", ".pdf or .png"),
     ],
 )

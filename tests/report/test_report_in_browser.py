@@ -73,8 +73,8 @@ def test_a_point_shows_its_values_on_hover(visit, made_up):
     page = visit(made_up)
     assert page.locator("#hint").is_hidden()
     page.locator('.chart [data-hint^="AVFS"]').first.hover(force=True)
-    recall = rows(lead=0.01, ms=(0.1,))["BR"].mean()
-    assert f"AVFS\nK = 400, M = 0.1\nBR = {recall:.4g}" in page.locator("#hint").inner_text()
+    accuracy = rows(lead=0.01, ms=(0.1, 1)).query("m == 1")["ASA"].mean()
+    assert f"AVFS\nK = 400, M = 1\nn = 400.0\nASA = {accuracy:.4g}" in page.locator("#hint").inner_text()
     page.mouse.move(0, 0)
     assert page.locator("#hint").is_hidden()
 
@@ -87,14 +87,15 @@ def test_the_keyboard_reads_every_curve_and_hides_one(visit, made_up):
         page.keyboard.press(key)
         read.append(page.locator("#hint").inner_text().split("\n")[:2])
     assert [name[:4] for name, _ in read] == ["</sc", "AVFS", "AVFS", "SLIC"]
-    assert {read[1][1], read[2][1]} == {"K = 400, M = 0.1", "K = 400, M = 1"}
+    assert {read[1][1], read[2][1]} == {"K = 400, M = 1", "K = 1200, M = 1"}
     assert page.locator("#spoken").text_content().startswith("SLIC")
     page.keyboard.press("Escape")
     assert page.locator("#hint").is_hidden()
     toggle = page.get_by_role("button", name="AVFS", exact=True).first
     toggle.press("Space")
     assert toggle.get_attribute("aria-pressed") == "false"
-    assert shown_curves(page.locator(".chart").last) == {"</sc", "SLIC"}
+    assert shown_curves(page.locator(".chart").first) == {"</sc", "SLIC"}
+    assert shown_curves(page.locator(".chart").last) == {"SLIC"}
 
 
 def test_a_tap_reads_a_point_and_keeps_a_method_isolated(visit, made_up):
@@ -102,7 +103,7 @@ def test_a_tap_reads_a_point_and_keeps_a_method_isolated(visit, made_up):
     hint, chart = page.locator("#hint"), page.locator(".chart").first
     chart.locator('[data-hint^="SLIC"]').first.tap(force=True)
     box = hint.bounding_box()
-    assert hint.inner_text().startswith("SLIC\nK = 400, M = 0.1") and 0 <= box["x"] <= 390 - box["width"]
+    assert hint.inner_text().startswith("SLIC\nK = 400, M = 1") and 0 <= box["x"] <= 390 - box["width"]
     page.get_by_role("button", name="Only SLIC").first.tap()
     assert hint.is_hidden()
     page.locator("figcaption").first.tap()

@@ -182,12 +182,12 @@ def _mark_points(axes: Axes, points: list[Point], xs: Floats, ys: Floats, gid: s
     own = [index for index, point in enumerate(points) if point.marks != shared]
     if not own:
         return
-    ring = {"marker": "o", "markersize": 7, "markerfacecolor": "none", "markeredgewidth": 0.5}
+    ring: dict[str, Any] = {"marker": "o", "markersize": 7, "markerfacecolor": "none", "markeredgewidth": 0.5}
     axes.plot(xs[own], ys[own], linestyle="none", color=_NOTE_COLOUR, zorder=5, gid=f"{gid}-rings", **ring)
     for index in own:
         symbols = marked("", points[index].marks - shared).strip()
-        look = {"color": _NOTE_COLOUR, "size": 6, "zorder": 5, "gid": f"{gid}-{index}", "in_layout": False}
-        axes.annotate(symbols, (xs[index], ys[index]), (2.2, 2.2), textcoords="offset points", **look)
+        text = axes.annotate(symbols, (xs[index], ys[index]), (2.2, 2.2), textcoords="offset points")
+        text.set(color=_NOTE_COLOUR, size=6, zorder=5, gid=f"{gid}-{index}", in_layout=False)
 
 
 def line_options(style: Style, points: int) -> dict[str, Any]:

@@ -20,18 +20,31 @@ _AXES_BOX = (0.19, 0.16, 0.76, 0.81)
 _CURVE_ID = re.compile(r"curve(\d+)(-\w+)?")
 
 
-def panel_svg(figure: Figure, panel: AxisPair) -> str:
+def panel_svgs(figure: Figure) -> dict[AxisPair, str]:
     """A curve's groups have its number as `data-curve`, and each marker its values as `data-hint`."""
+    svgs = {}
     with house_style():
+        # Making axes and ticks is slow, so the panels take turns in one pair.
         drawing = matplotlib.figure.Figure(figsize=_PANEL_INCHES)
         axes = drawing.add_axes(_AXES_BOX)
         # Fixed places spare matplotlib from measuring every tick label again.
         axes.xaxis.set_label_coords(0.5, -0.125)
         axes.yaxis.set_label_coords(-0.185, 0.5)
         axes.set_title("", y=1)
-        for line in draw_panel(axes, figure, panel):
-            line.set_clip_on(False)  # The axes fit the curves, and a page would repeat the clipping's id.
-        svg = _svg(drawing, f"{figure.name} {panel}")
+        for panel in figure.panels:
+            draw_panel(axes, figure, panel)
+            drawn = [*axes.lines, *axes.texts]
+            for artist in drawn:
+                artist.set_clip_on(False)  # The axes fit the curves.
+            svgs[panel] = _with_values(_svg(drawing, f"{figure.name} {panel}"), figure, panel)
+            for artist in drawn:
+                artist.remove()
+            axes.set(xscale="linear", yscale="linear")
+            axes.relim()
+    return svgs
+
+
+def _with_values(svg: ElementTree.Element, figure: Figure, panel: AxisPair) -> str:
     for group in svg.iter("g"):
         if own := _CURVE_ID.fullmatch(group.attrib.pop("id", "")):
             group.set("data-curve", own[1])

@@ -24,7 +24,7 @@ from superbench.report.escaping import latex
 from superbench.report.figures.curves import Drafts
 from superbench.report.figures.exhibit import Exhibit, Originals
 from superbench.report.figures.figure import Figure
-from superbench.report.figures.svg import panel_svg, swatch_svg
+from superbench.report.figures.svg import panel_svgs, swatch_svg
 from superbench.report.html.gallery import Gallery
 from superbench.report.tables.building import Table, TableOptions, build_summary_table, build_table
 from superbench.report.tables.layout import Line, Panel, panels
@@ -210,6 +210,6 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.globals.update(
-        blocks_of=_blocks, cells_of=_cells, panel_svg=panel_svg, swatch_svg=swatch_svg, version=__version__
+        blocks_of=_blocks, cells_of=_cells, panel_svgs=panel_svgs, swatch_svg=swatch_svg, version=__version__
     )
     return environment
