@@ -13,7 +13,7 @@ from superbench.methods import METHODS
 from superbench.metrics import METRICS, Metric
 from superbench.report.figures.curves import Drafts
 from superbench.report.figures.figure import AxisPair
-from superbench.report.figures.styles import assign_styles, is_known
+from superbench.report.figures.styles import assign_styles
 from superbench.report.figures.svg import panel_svgs
 
 SWEEP = {"ks": (400, 1200), "ms": (10, 0.1, 1)}
@@ -122,7 +122,7 @@ def test_styles_are_distinct_and_no_colour_depends_on_the_company():
     users = [Contender(f"mine{index}", params, "") for index in range(9) for params in ("", "a=1")]
     everyone = [*detectors, *built_in, *users]
     styles = assign_styles(everyone, {})
-    assert len(set(styles.values())) == len(everyone) and all(map(is_known, METHODS))
+    assert len(set(styles.values())) == len(everyone)
     assert all(assign_styles([one], {})[one.spec] == styles[one.spec] for one in built_in)
     for one in everyone:
         assert assign_styles([one._replace(highlighted=True)], {})[one.spec].colour == styles[one.spec].colour

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from superbench.analysis.presentation import Contender
 from superbench.analysis.selection import spec
+from superbench.methods import METHODS
 
 # Okabe and Ito's palette without its yellow, then three of Paul Tol's muted colours. All are made for
 # colour-blind readers, and methods that share a colour differ in marker and dashes.
@@ -44,6 +45,7 @@ _FIXED = {
     "pfs": Style(BLUE, "s"),
     "slic": Style(GREEN, "^"),
     "etps": Style(ORANGE, "D"),
+    "etps-fast": Style(ORANGE, "d", DOTTED),
     "fuzzy-slic": Style(PINK, "v"),
     "scalp": Style(SKY, "P"),
     "scac": Style(INDIGO, "X"),
@@ -90,7 +92,7 @@ def assign_styles(contenders: Iterable[Contender], colours: Mapping[str, str]) -
 
 def is_known(method: str) -> bool:
     """Whether superbench has the method, or ships its rows."""
-    return method.partition("@")[0] in _FIXED
+    return method.partition("@")[0] in {*METHODS, *_FIXED}
 
 
 def _derived(contender: Contender, taken: list[Style]) -> Style:
@@ -100,8 +102,8 @@ def _derived(contender: Contender, taken: list[Style]) -> Style:
     def lot(choice: object) -> bytes:
         return blake2s(f"{name} {choice}".encode()).digest()
 
-    palette = [_FIXED[name].colour] if name in _FIXED else _OWN_COLOURS + COLOURS * bool(contender.params)
-    colour = min(palette, key=lot)
+    palette = COLOURS if is_known(contender.method) else _OWN_COLOURS + COLOURS * bool(contender.params)
+    colour = _FIXED[name].colour if name in _FIXED else min(palette, key=lot)
     alike = [(style.marker, style.dashes) for style in taken if style.colour == colour and style.hollow]
     markers, lines = [marker for marker, _ in alike], [dashes for _, dashes in alike]
     # A solid line is for a method with its default parameters.
