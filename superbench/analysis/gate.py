@@ -43,7 +43,7 @@ class _Key(NamedTuple):
         return f"{setting} ({self.condition.data}, {self.condition.scoring})"
 
 
-class Outcome(IntEnum):
+class Ruling(IntEnum):
     """The values are the exit statuses, and the highest prevails."""
 
     HOLDS = 0
@@ -76,10 +76,10 @@ class Verdict:
     maybe_chance: bool = False
 
     @property
-    def outcome(self) -> Outcome:
+    def outcome(self) -> Ruling:
         if self.problem:
-            return Outcome.INCOMPARABLE
-        return Outcome.REGRESSED if any(change.is_regression for change in self.changes) else Outcome.HOLDS
+            return Ruling.INCOMPARABLE
+        return Ruling.REGRESSED if any(change.is_regression for change in self.changes) else Ruling.HOLDS
 
 
 def parse_tolerances(texts: list[str], metrics: Mapping[str, Metric] = METRICS) -> dict[str, float]:
@@ -120,7 +120,7 @@ def compare(
     return verdicts + [Verdict(str(key), problem=problem) for key, problem in failures.items() if problem]
 
 
-def overall(verdicts: list[Verdict]) -> Outcome:
+def overall(verdicts: list[Verdict]) -> Ruling:
     return max(verdict.outcome for verdict in verdicts)
 
 

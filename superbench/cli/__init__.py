@@ -60,6 +60,7 @@ def _options(
 def main() -> None:
     """Run the command line. Expected errors are one line and exit with status 2."""
     atexit.register(gc.freeze)  # Collecting numba's objects one by one would delay the exit by 0.4 s.
+    gc.set_threshold(100_000)  # A long table has many cells and no cycles. The default costs it 0.5 s.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # A Windows pipe's own encoding lacks the tables' marks.
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

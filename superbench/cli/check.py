@@ -80,8 +80,8 @@ def _findings(verdicts: list[Verdict]) -> list[str]:
 
 
 def _summary(verdicts: list[Verdict]) -> str:
-    from superbench.analysis.gate import Outcome, overall
+    from superbench.analysis.gate import Ruling, overall
 
-    held, regressed, unjudged = (sum(verdict.outcome is kind for verdict in verdicts) for kind in Outcome)
+    held, regressed, unjudged = (sum(verdict.outcome is kind for verdict in verdicts) for kind in Ruling)
     headline = ("The baseline holds", "Regressed", "Could not compare")[overall(verdicts)]
     return f"{headline}. Settings: {held} hold, {regressed} regressed, {unjudged} not compared."

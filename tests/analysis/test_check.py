@@ -5,7 +5,7 @@ import pytest
 from report_rows import rows, saved, superbench, together
 
 from superbench import evaluate, segment
-from superbench.analysis.gate import Outcome, compare, overall, parse_tolerances
+from superbench.analysis.gate import Ruling, compare, overall, parse_tolerances
 from superbench.datasets import open_dataset
 from superbench.errors import InputError
 from superbench.metrics import METRICS, Metric
@@ -23,7 +23,7 @@ def baseline():
 
 def test_the_same_scores_hold_across_identities_and_with_extra_rows(baseline):
     results = together(baseline, rows("slic"), rows(images=range(20, 30), lead=-0.5)).assign(identity="new")
-    assert outcome(results.iloc[::-1], baseline) is Outcome.HOLDS
+    assert outcome(results.iloc[::-1], baseline) is Ruling.HOLDS
 
 
 @pytest.mark.parametrize("name", METRICS)
@@ -33,17 +33,17 @@ def test_each_metric_has_a_direction_and_a_tolerance(baseline, name):
     def moved(steps):
         return baseline.assign(**{name: baseline[name] + steps * step})
 
-    assert outcome(moved(1.1), baseline) is Outcome.REGRESSED
-    assert outcome(moved(0.9), baseline) is Outcome.HOLDS
-    assert outcome(moved(-10), baseline) is Outcome.HOLDS
-    assert outcome(moved(1.1), baseline, f"{name}=0.01") is Outcome.HOLDS
+    assert outcome(moved(1.1), baseline) is Ruling.REGRESSED
+    assert outcome(moved(0.9), baseline) is Ruling.HOLDS
+    assert outcome(moved(-10), baseline) is Ruling.HOLDS
+    assert outcome(moved(1.1), baseline, f"{name}=0.01") is Ruling.HOLDS
 
 
 @pytest.mark.parametrize("factor", [0.97, 1.03])
 def test_the_count_is_gated_both_ways(baseline, factor):
     results = baseline.assign(n=baseline["n"] * factor)
-    assert outcome(results, baseline) is Outcome.REGRESSED
-    assert outcome(results, baseline, "n=0.05") is Outcome.HOLDS
+    assert outcome(results, baseline) is Ruling.REGRESSED
+    assert outcome(results, baseline, "n=0.05") is Ruling.HOLDS
 
 
 @pytest.mark.parametrize(
@@ -63,8 +63,8 @@ def test_the_count_is_gated_both_ways(baseline, factor):
 def test_one_odd_row_on_either_side_never_passes(baseline, column, value):
     odd = baseline.copy()
     odd.loc[5, column] = value
-    assert outcome(odd, baseline) is Outcome.INCOMPARABLE
-    assert outcome(baseline, odd) is Outcome.INCOMPARABLE
+    assert outcome(odd, baseline) is Ruling.INCOMPARABLE
+    assert outcome(baseline, odd) is Ruling.INCOMPARABLE
 
 
 def test_nothing_passes_by_omission(baseline):
@@ -76,22 +76,22 @@ def test_nothing_passes_by_omission(baseline):
         (baseline, baseline[:0]),
         (failed, baseline),
     ]
-    assert {outcome(*pair) for pair in [*pairs, (undefined, undefined)]} == {Outcome.INCOMPARABLE}
+    assert {outcome(*pair) for pair in [*pairs, (undefined, undefined)]} == {Ruling.INCOMPARABLE}
 
 
 def test_the_columns_of_the_baseline_are_compared_and_no_others(baseline):
     own = baseline.assign(leak=0.5)
     own.attrs["metrics"] = METRICS | {"leak": Metric("Leak", higher_is_better=False, tolerance=0.1)}
-    assert outcome(own.assign(leak=0.55), own) is Outcome.HOLDS
-    assert outcome(own.assign(leak=0.65), own) is Outcome.REGRESSED
-    assert outcome(baseline, own) is Outcome.INCOMPARABLE
-    assert outcome(own, baseline) is outcome(own, own.assign(leak=math.nan)) is Outcome.HOLDS
+    assert outcome(own.assign(leak=0.55), own) is Ruling.HOLDS
+    assert outcome(own.assign(leak=0.65), own) is Ruling.REGRESSED
+    assert outcome(baseline, own) is Ruling.INCOMPARABLE
+    assert outcome(own, baseline) is outcome(own, own.assign(leak=math.nan)) is Ruling.HOLDS
 
 
 def test_results_without_ground_truth_are_gated_on_the_rest(baseline):
     bare = baseline.assign(UE=math.nan, ASA=math.nan, BR=math.nan)
-    assert outcome(bare, bare) is Outcome.HOLDS
-    assert outcome(bare.assign(CO=0.1), bare) is Outcome.REGRESSED
+    assert outcome(bare, bare) is Ruling.HOLDS
+    assert outcome(bare.assign(CO=0.1), bare) is Ruling.REGRESSED
 
 
 @pytest.mark.parametrize("text", ["BR", "BR=-1", "BR=nan", "XY=0.1", "n=10"])
@@ -147,10 +147,10 @@ def test_the_gate_fails_on_a_method_made_slightly_worse(tmp_path):
 
 
 def test_labels_that_fall_into_pieces_fail(baseline):
-    assert outcome(baseline.assign(pieces=7.0), baseline) is Outcome.HOLDS
-    assert outcome(baseline.assign(pieces=9.0), baseline) is Outcome.REGRESSED
-    assert outcome(baseline, baseline.assign(pieces=90.0)) is Outcome.HOLDS
-    assert outcome(baseline.assign(pieces=9.0), baseline, "pieces=0.05") is Outcome.HOLDS
+    assert outcome(baseline.assign(pieces=7.0), baseline) is Ruling.HOLDS
+    assert outcome(baseline.assign(pieces=9.0), baseline) is Ruling.REGRESSED
+    assert outcome(baseline, baseline.assign(pieces=90.0)) is Ruling.HOLDS
+    assert outcome(baseline.assign(pieces=9.0), baseline, "pieces=0.05") is Ruling.HOLDS
 
 
 @pytest.mark.parametrize(("column", "step"), [("ASA", -0.05), ("UE", 0.1), ("n", -399), ("pieces", 500)])
@@ -165,15 +165,15 @@ def test_one_image_that_collapses_fails_although_the_mean_holds(column, step):
 
 
 def test_a_baseline_from_before_unknown_pixels_were_left_out_must_be_renewed(baseline):
-    assert outcome(baseline.assign(unknown=0.0), baseline) is Outcome.HOLDS
-    assert outcome(baseline.assign(unknown=0.1), baseline) is Outcome.INCOMPARABLE
-    assert outcome(baseline.assign(unknown=0.1), baseline.assign(unknown=0.1)) is Outcome.HOLDS
+    assert outcome(baseline.assign(unknown=0.0), baseline) is Ruling.HOLDS
+    assert outcome(baseline.assign(unknown=0.1), baseline) is Ruling.INCOMPARABLE
+    assert outcome(baseline.assign(unknown=0.1), baseline.assign(unknown=0.1)) is Ruling.HOLDS
 
 
 def test_another_version_of_a_metric_cannot_be_compared(baseline):
     before = baseline.assign(scoring_digest="ASA:1 BR:1")
-    assert outcome(baseline.assign(scoring_digest="ASA:1 BR:1 new:1"), before) is Outcome.HOLDS
-    assert outcome(baseline.assign(scoring_digest="ASA:1 BR:2"), before) is Outcome.INCOMPARABLE
+    assert outcome(baseline.assign(scoring_digest="ASA:1 BR:1 new:1"), before) is Ruling.HOLDS
+    assert outcome(baseline.assign(scoring_digest="ASA:1 BR:2"), before) is Ruling.INCOMPARABLE
 
 
 def test_a_second_source_cannot_hide_behind_the_first(tmp_path, baseline):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from report_rows import rows, tabled, together
 
-from superbench.analysis.gate import Outcome, compare, overall
+from superbench.analysis.gate import Ruling, compare, overall
 from superbench.metrics import METRICS
 from superbench.report.tables.building import TableOptions, build_tables
 from superbench.report.tables.formats import to_markdown
@@ -51,26 +51,26 @@ def test_a_lead_that_the_seeds_explain_is_no_win():
 @pytest.mark.parametrize(("seeds", "images"), [(2, 3), (3, 8), (5, 40)])
 def test_an_unchanged_random_method_passes(seeds, images):
     outcomes = {outcome(repeats(luck, seeds, images), repeats(99 + luck, seeds, images)) for luck in range(8)}
-    assert outcomes == {Outcome.HOLDS}
+    assert outcomes == {Ruling.HOLDS}
 
 
 def test_a_worse_one_fails_however_erratic_it_became():
-    assert outcome(repeats(1, lead=-0.02), repeats(0)) is Outcome.REGRESSED
-    assert outcome(repeats(1, lead=-0.05, spread=0.1), repeats(0)) is Outcome.REGRESSED
+    assert outcome(repeats(1, lead=-0.02), repeats(0)) is Ruling.REGRESSED
+    assert outcome(repeats(1, lead=-0.05, spread=0.1), repeats(0)) is Ruling.REGRESSED
 
 
 def test_the_results_need_as_many_seeds_on_every_image():
     baseline = repeats(0)
-    assert outcome(repeats(1, seeds=2), baseline) is Outcome.INCOMPARABLE
-    assert outcome(repeats(1)[:-1], baseline) is Outcome.INCOMPARABLE
+    assert outcome(repeats(1, seeds=2), baseline) is Ruling.INCOMPARABLE
+    assert outcome(repeats(1)[:-1], baseline) is Ruling.INCOMPARABLE
     assert (
-        outcome(repeats(1, seeds=6).assign(seed=lambda frame: frame["seed"] + 10), baseline) is Outcome.HOLDS
+        outcome(repeats(1, seeds=6).assign(seed=lambda frame: frame["seed"] + 10), baseline) is Ruling.HOLDS
     )
 
 
 def test_without_seeds_the_verdict_says_that_it_is_random():
     first, second = (repeats(luck, seeds=1).drop(columns="seed") for luck in (0, 1))
     (verdict,) = compare(first, second)
-    assert verdict.outcome is Outcome.REGRESSED and verdict.maybe_chance
+    assert verdict.outcome is Ruling.REGRESSED and verdict.maybe_chance
     assert not compare(first.assign(random=False), second.assign(random=False))[0].maybe_chance
     assert any("is random" in note for note in build_tables(first, TableOptions())[0].notes)
