@@ -7,6 +7,7 @@ import numpy as np
 
 from superbench.edges.se_channels import PLANES, feature_offsets, feature_value
 from superbench.kernels.jit import kernel
+from superbench.kernels.simd import prefetch
 from superbench.kernels.threads import over_range
 
 TREES_PER_PATCH = 4
@@ -63,7 +64,8 @@ def _leaf_rows(
                 split = splits[np.uint32(nodes[slot])]
                 origin = u64(y * row_step) + slot // u64(TREES_PER_PATCH)
                 above = feature_value(flat, origin, offsets, split.feature) > split.threshold
-                nodes[slot] = split.children[u64(above)]
+                child = nodes[slot] = split.children[u64(above)]
+                prefetch(splits, max(child, 0))
             kept = u64(0)
             for i in range(count):
                 slot = walking[i]

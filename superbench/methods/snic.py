@@ -55,6 +55,7 @@ def _grow(
 ) -> None:
     """Only a pixel's best offer can win, so a worse one is never queued."""
     cursor, stride = (0, 0, 0), shape[1] + 2
+    offered, costs = np.empty(4, u32), np.empty(4, f32)
     for label in range(seeds.size):
         labels[seeds[label]], records[seeds[label], COST] = label, 0
         cursor = enqueue(queue, cursor, f32(0), u32(seeds[label]))
@@ -67,13 +68,18 @@ def _grow(
         sums[region, 5] += x
         share = 1 / sums[region, 3]
         down, right = f32(y - sums[region, 4] * share), f32(x - sums[region, 5] * share)
+        count = 0
         for dy, dx in ((0, -1), (-1, 0), (0, 1), (1, 0)):
             near = u32(pixel + dy * stride + dx)
             cost = squared_difference(records, near, mean)
             cost += weight * ((down + f32(dy)) ** 2 + (right + f32(dx)) ** 2)
-            if cost < records[near, COST]:
-                records[near, COST], labels[near] = cost, region
-                cursor = enqueue(queue, cursor, cost, near)
+            # Listing the better offers first spares branches that cannot be predicted.
+            offered[u32(count)], costs[u32(count)] = near, cost
+            count += cost < records[near, COST]
+        for i in range(count):
+            near, cost = offered[i], costs[i]
+            records[near, COST], labels[near] = cost, region
+            cursor = enqueue(queue, cursor, cost, near)
 
 
 def segment(lab: np.ndarray, k: int, compactness: float) -> np.ndarray:
