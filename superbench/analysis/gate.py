@@ -23,7 +23,7 @@ _ALWAYS_DEFINED = (*_COUNTS, "CO", "CD", "SRC")
 # How many tolerances one image may lose, which a mean over hundreds would hide.
 _ONE_IMAGE, _ONE_IMAGES_COUNT = 100, 25
 # How often chance alone may fail one mean of a random method, and one of its images.
-_MEAN_CHANCE, _IMAGE_CHANCE = 5e-4, 1e-6
+_MEAN_CHANCE, _IMAGE_CHANCE = 5e-5, 1e-6
 # With fewer degrees of freedom, Student's t would excuse anything.
 _LEAST_FREEDOM = 4
 _ROUNDING = 1e-12

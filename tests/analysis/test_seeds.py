@@ -69,7 +69,7 @@ def test_the_results_need_as_many_seeds_on_every_image():
 
 
 def test_without_seeds_the_verdict_says_that_it_is_random():
-    first, second = (repeats(luck, seeds=1).drop(columns="seed") for luck in (0, 1))
+    first, second = (repeats(0, seeds=1, lead=lead).drop(columns="seed") for lead in (-0.003, 0))
     (verdict,) = compare(first, second)
     assert verdict.outcome is Ruling.REGRESSED and verdict.maybe_chance
     assert not compare(first.assign(random=False), second.assign(random=False))[0].maybe_chance
