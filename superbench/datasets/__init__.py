@@ -19,6 +19,7 @@ def open_dataset(
     name_or_folder: str | Path,
     *,
     fetch: bool = True,
+    check: bool = True,
     ignore: int | str | Sequence[int | str] | None = None,
     value_range: Sequence[float] | None = None,
     bands: Sequence[int] | str | None = None,
@@ -34,6 +35,8 @@ def open_dataset(
         A Path is always a folder.
     fetch : bool
         Whether to download an absent set, and to check a folder's files. Workers do neither.
+    check : bool
+        False leaves the check to a caller that uses only some images: see `Dataset.check`.
     ignore, value_range, bands, exif, channel_axis : optional
         These replace the keys of the same name in datasets.toml.
     mask : str or Path, optional
@@ -58,9 +61,13 @@ def open_dataset(
     given = {"ignore": ignore, "value_range": value_range, "bands": bands, "masks": masks}
     given |= {"exif": exif, "channel_axis": channel_axis}
     keys |= {key: value for key, value in given.items() if value is not None}
-    dataset = (FolderSet if definition.path else CachedSet)(definition, address, keys, fetch=fetch)
-    if fetch:
-        dataset.check()
+    dataset = (
+        FolderSet(definition, address, keys)
+        if definition.path
+        else CachedSet(definition, address, keys, fetch=fetch)
+    )
+    if fetch and check:
+        dataset.check(dataset.ids("all"))
     return dataset
 
 

@@ -30,6 +30,7 @@ class Annotations:
     """A map per annotator. `changes` names what they owe to more than the files' plain values."""
 
     maps: list[Labels] = field(default_factory=list)
+    count: int = 0
     changes: list[str] = field(default_factory=list)
     values: Labels = field(default_factory=lambda: np.empty(0, np.int64))
     nodata: set[int] = field(default_factory=set)
@@ -58,7 +59,8 @@ def read_annotations(
                     _check_content(labels, values)
                 found.values = np.union1d(found.values, values)
     found.maps = _without_copies(by_file)
-    if len(found.maps) < sum(map(len, by_file.values())):
+    found.count = len(found.maps)
+    if found.count < sum(map(len, by_file.values())):
         found.changes.append("copies")
     if definition.exif == "ignore" and orientation_of(item.main) != 1:
         found.changes.append("no EXIF")
@@ -81,7 +83,8 @@ def _read(path: Path, shape: tuple[int, int], definition: Definition, found: Ann
     with open_raster(path, exif=definition.exif != "ignore") as raster:
         if definition.threshold is None and raster.lossy:
             raise InputError(
-                f"{LOSSY}. If it is a mask of two classes, give `threshold = 128` in datasets.toml"
+                f"{LOSSY}. If it is a mask of two classes, give `threshold = 128` in datasets.toml; "
+                "otherwise save it again from its source, as PNG"
             )
         numbers = picture_numbers(raster, colours=definition.threshold is not None)
         if numbers.uses_alpha:

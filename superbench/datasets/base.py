@@ -4,7 +4,7 @@ import hashlib
 import json
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -17,10 +17,11 @@ from superbench.errors import InputError
 from superbench.files.downloads import file_digest
 from superbench.files.images import image_shape, load_image, read_mask
 from superbench.files.labels import Labels
-from superbench.files.listing import bullets
+from superbench.files.listing import bullets, spread
 from superbench.files.pixels import Image
 
 SPLITS = ("train", "val", "test")
+_SAMPLED = 32
 
 
 def joint_digest(parts: Iterable[str]) -> str:
@@ -127,13 +128,13 @@ class Dataset(ABC):
         ids, own = self.ids(NO_SPLIT), self.definition
         sizes = Counter(self._splits.values())
         splits = ", ".join(f"{sizes[split]} {split}" for split in SPLITS if split in sizes)
-        counts = {image_id: count for image_id in ids if (count := self.annotators(image_id))}
-        example = next(iter(counts or ids))
-        image, *truths = self.file_names(example)
+        annotated = list(filter(self._is_annotated, ids))
+        total = sum(map(self.annotators, annotated)) if all(map(self._is_counted, annotated)) else 0
+        image, *truths = self.file_names((annotated or ids)[0])
         parts = [
             f"{self.name}: {_counted(len(ids), 'image')}{f' ({splits})' if splits else ''}, "
-            + (f"{len(counts)} annotated" if counts else "none annotated")
-            + (f", {sum(counts.values())} annotations" if sum(counts.values()) > len(counts) else ""),
+            + (f"{len(annotated)} annotated" if annotated else "none annotated")
+            + (f", {total} annotations" if total > len(annotated) else ""),
             f"for example {image}"
             + (f" with {truths[0]}" if truths else "")
             + (f" and {len(truths) - 1} more" if len(truths) > 1 else ""),
@@ -145,9 +146,16 @@ class Dataset(ABC):
         ]
         return "; ".join(map(str, filter(None, parts)))
 
-    def check(self) -> None:
-        """Refuse the set, before any work, if its files cannot be used as they are paired."""
-        masks = {key: mask for key in self._splits if (mask := self.mask_file(key))}
+    def check(self, ids: Iterable[str]) -> None:
+        """Refuse the set, before any work, if those images' files cannot be used as they are paired.
+
+        A few others are checked too, as what a value such as 255 means shows only across the set.
+        """
+        everything = self.ids(NO_SPLIT)
+        chosen = {*ids, *spread(list(filter(self._is_annotated, everything)), _SAMPLED)}
+        checked = [image_id for image_id in everything if image_id in chosen]
+        self._check_annotations(checked)
+        masks = {key: mask for key in checked if (mask := self.mask_file(key))}
         faults = []
         shapes: dict[Path, tuple[int, int]] = {}
         for image_id, mask in masks.items():
@@ -183,6 +191,16 @@ class Dataset(ABC):
 
     def _no_ucm(self) -> InputError:
         return InputError(f"{self.name} has no UCMs; edges=ucm needs the test split of bsds500")
+
+    def _is_annotated(self, image_id: str) -> bool:
+        return bool(self.annotators(image_id))
+
+    def _is_counted(self, image_id: str) -> bool:
+        """Whether `annotators` needs to read no file."""
+        return True
+
+    @abstractmethod
+    def _check_annotations(self, ids: Sequence[str]) -> None: ...
 
     @abstractmethod
     def _image_file(self, image_id: str) -> Path: ...

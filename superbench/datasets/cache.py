@@ -48,7 +48,7 @@ def fetch(definition: Definition) -> None:
             return
         copy, failures = Copy(definition, scratch), []
         for source in definition.sources:
-            if copy.is_finished():
+            if copy.whole():
                 break
             if source.sha256 not in copy.checksums:
                 try:
@@ -57,11 +57,7 @@ def fetch(definition: Definition) -> None:
                 except InputError as error:
                     failures.append(f"{source.url}: {error}")
         if not (files := copy.whole()):
-            raise downloads.unfetched(name, failures)
-        if not copy.confirmed and copy.missing():
-            downloads.tell(
-                f"These failed, and are taken for mirrors of the one that came:{bullets(failures)}"
-            )
+            raise InputError(f"{downloads.unfetched(name, failures)}{copy.advice()}")
         _install(definition, files, scratch)
 
 
@@ -72,15 +68,14 @@ def add(definition: Definition, *places: Path) -> None:
     with downloads.locked(definition.name) as scratch:
         copy, failures = Copy(definition, scratch), []
         for place in (*inside, *places):
-            if copy.is_finished():
+            if copy.whole():
                 break
             try:
                 copy.take(place)
             except InputError as error:
                 failures.append(f"{place}: {error}")
         if not (files := copy.whole()):
-            failures += [f"also give the archive from {url}" for url in copy.missing() if copy.checksums]
-            raise InputError(f"cannot use this copy as {definition.name}:{bullets(failures)}")
+            raise InputError(f"cannot use this copy as {definition.name}:{bullets(failures)}{copy.advice()}")
         _install(definition, files, scratch)
 
 

@@ -1,6 +1,6 @@
 """A data set that is read from the cache."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -52,10 +52,9 @@ class CachedSet(Dataset):
         with self._naming_the_repair():
             return super().load(image_id)
 
-    def check(self) -> None:
-        super().check()
+    def _check_annotations(self, ids: Sequence[str]) -> None:
         if self.definition.file and self.definition.ignore is None:
-            values = {value for image_id in self._records for value in self._values(image_id)}
+            values = {value for image_id in ids for value in self._values(image_id)}
             with reading(self.name):
                 ask_about_void(values, ())
 

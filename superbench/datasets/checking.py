@@ -1,4 +1,4 @@
-"""Checks every file of a user's data set before any work is done on it."""
+"""Checks the files of a user's data set before any work is done on them."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace

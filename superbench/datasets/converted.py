@@ -46,9 +46,7 @@ def convert(definition: Definition, items: Mapping[str, Item], folder: Path) -> 
     for number, (image_id, shape, found) in enumerate(_contents(definition, items)):
         item = items[image_id]
         digest = changed_digest(files_digest([item.main, *item.truths]), found.changes)
-        record = Record(
-            split=item.split, digest=digest, shape=shape, count=len(found.maps), maps=f"{number}.npz"
-        )
+        record = Record(split=item.split, digest=digest, shape=shape, count=found.count, maps=f"{number}.npz")
         if not definition.ucms:
             record["image"] = shutil.copyfile(item.main, folder / f"{number}{item.main.suffix}").name
         if item.mask:
@@ -65,7 +63,7 @@ def _contents(
     if definition.ucms:
         for image_id, item in items.items():
             ucm = _read_ucm(item.main)
-            yield image_id, ucm.shape, Annotations([ucm])
+            yield image_id, ucm.shape, Annotations([ucm], 1)
         return
     # What is void can be settled whenever the set is opened, with no second download.
     for image_id, found in checked_annotations(items, definition.model_copy(update={"ignore": ()})):

@@ -1,6 +1,5 @@
 """Puts a data set together from archives or a folder, and decides whether it is the known one, and whole."""
 
-import re
 from collections.abc import Mapping
 from pathlib import Path
 from posixpath import basename
@@ -12,8 +11,7 @@ from superbench.datasets.catalogue import Definition
 from superbench.datasets.layout import Layout
 from superbench.errors import InputError
 from superbench.files.downloads import file_digest
-from superbench.files.listing import visible_files
-from superbench.files.naming import SPLIT_WORD
+from superbench.files.listing import bullets, visible_files
 
 type Files = dict[str, Path]  # By name below the set's root.
 
@@ -25,7 +23,7 @@ class Copy:
         self._definition = definition
         self._scratch = scratch
         self._layout = Layout(definition.patterns)
-        self._urls = {source.sha256: source.url for source in definition.sources if source.sha256}
+        self._listed = {source.sha256 for source in definition.sources if source.sha256}
         self._taken = 0
         self._all: Files = {}
         self._verified: Files = {}
@@ -42,40 +40,43 @@ class Copy:
             named = unpack(place, self._layout, self._scratch / f"part-{self._taken}")
         files = self._layout.below_root(named, verified=True)
         self._all |= files
-        if checksum in self._urls:
+        if checksum in self._listed:
             self.checksums.add(checksum)
             self._verified = files | self._verified
         if known := self._definition.digest:
             choices = {frozenset(one.items()): one for one in (files, self._verified | files, self._all)}
             self.confirmed = next((one for one in choices.values() if _digest(one) == known), None)
-        if not self.confirmed and checksum not in self._urls:
+        if not self.confirmed and checksum not in self._listed:
             raise InputError(
                 f"it is incomplete or differs from the known copy: its {len(files)} files have "
                 f"the digest {_digest(files)}, but datasets.toml gives {known or 'none'}"
                 + (f", and no source there has its sha256, {checksum}" if checksum else "")
             )
 
-    def is_finished(self) -> bool:
-        """Whether no further source can add anything."""
-        return bool(self.confirmed or (self.checksums and not self.missing()))
-
     def whole(self) -> Files | None:
-        """The set's files, sorted by name, unless one of its archives is known or likely to be missing."""
-        enough = self.is_finished() or self._is_a_mirror()
-        files = self.confirmed or (self._verified if enough else None)
+        """The set's files, sorted by name, once they have its digest or all of its archives are here."""
+        files = self.confirmed or (None if self.missing() else self._verified)
         return dict(sorted(files.items())) if files else None
 
     def missing(self) -> list[str]:
-        """An address for each of the sources' archives that is not here."""
-        return [url for checksum, url in self._urls.items() if checksum not in self.checksums]
+        """An address for each archive that is not here. Ours without a checksum are known to be mirrors."""
+        own = self._definition
+        urls = {one.sha256 or one.url: one.url for one in own.sources if one.sha256 or own.file}
+        return [url for key, url in urls.items() if key not in self.checksums]
 
-    def _is_a_mirror(self) -> bool:
-        """Whether the one archive at hand has every kind of file, and no name marks it as one of a series."""
-        kinds = set(map(self._layout.kind_of, self._verified))
-        names = {archive_name(url) for url in self._urls.values()}
-        series = {re.sub(r"\d+", "", SPLIT_WORD.sub("", name)) for name in names}
-        alone = len(self.checksums) == 1 and kinds >= self._definition.patterns.keys() - {"exclude"}
-        return alone and len(series) == len(names) and not self._definition.digest
+    def advice(self) -> str:
+        """What to do about archives that are missing while others are here."""
+        if not self.checksums:
+            return ""
+        lacking = (
+            f"\nThese may hold more of the set, and no sha256 shows that they came:{bullets(self.missing())}"
+        )
+        if self._definition.digest:
+            return lacking
+        return (
+            f"{lacking}\nIf they are only mirrors, and the {len(self._verified)} files at hand are the whole "
+            f'set, say so in its entry in datasets.toml:\ndigest = "{_digest(self._verified)}"'
+        )
 
 
 def archive_name(url: str) -> str:

@@ -12,6 +12,7 @@ from pathlib import Path
 from posixpath import basename, dirname
 
 from superbench.datasets.layout import Layout, Owners, folder_fit, unmatched
+from superbench.datasets.regions import region_sign
 from superbench.datasets.wildcards import shortened
 from superbench.errors import InputError
 from superbench.files.appearance import Look, looks
@@ -34,6 +35,9 @@ type Patterns = dict[str, list[str]]
 
 _ARRAY_SUFFIXES = (".npy", ".mat", ".csv", ".tsv")
 _REGION = re.compile(r"(?<![a-z])(?:fov|roi)s?(?![a-z])", re.IGNORECASE)
+_TRUTH = re.compile(
+    r"(?<![a-z])gt|truth|label|annot|seg|manual", re.IGNORECASE
+)  # Unlike `mask`, these are clear.
 # Words for what an annotation shows. Any other sub-folder of `labels` is taken for a person's name.
 _SUBJECT = re.compile(
     r"class|categor|semantic|instance|object|panoptic|part|colou?r|edge|bound|contour|mask|fov|roi|level|"
@@ -82,6 +86,7 @@ def discover(files: Mapping[str, Path]) -> Patterns:
     _refuse_rival_images(files, pairing, images)
     _refuse_rival_annotations(files, pairing, images)
     patterns = _patterns(files, pairing, images, truths)
+    _refuse_regions(files, pairing, patterns)
     annotated = {owner for owners in pairing.owners.values() for owner in owners}
     if len(annotated) < len(images):
         left_over = (name for name in candidates if name not in pairing.owners)
@@ -272,11 +277,21 @@ def _refuse_rival_annotations(files: Mapping[str, Path], pairing: _Pairing, imag
                 "One that only outlines the pixels to segment belongs under `masks`.",
                 readings,
             )
-    if by_kind and all(map(_REGION.search, by_kind)):
-        patterns = _patterns(files, pairing, images, list(pairing.owners))
-        as_masks = {"masks" if kind == "truths" else kind: texts for kind, texts in patterns.items()}
+
+
+def _refuse_regions(files: Mapping[str, Path], pairing: _Pairing, patterns: Patterns) -> None:
+    """Stop if the only annotations may be a field of view, by their names or by their content."""
+    if not (texts := patterns.get("truths")):
+        return
+    sign = "it is named so" * all(map(_REGION.search, texts))
+    # The folders that hold the images too say nothing about the annotations.
+    shared = {part for text in patterns["images"] for part in text.split("/")}
+    if not sign and not any(_TRUTH.search(part) for part in {*texts[0].split("/")} - shared):
+        sign = region_sign([(files[owners[0]], files[name]) for name, owners in pairing.owners.items()])
+    if sign:
+        as_masks = {"masks" if kind == "truths" else kind: own for kind, own in patterns.items()}
         raise Doubtful(
-            f"{next(iter(pairing.owners))} may be a region of interest, and no annotation.",
+            f"{next(iter(pairing.owners))} may be a region of interest, and no annotation: {sign}.",
             {"if it outlines the pixels to segment": as_masks, "if it is the annotation": patterns},
         )
 

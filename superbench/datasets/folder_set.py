@@ -1,7 +1,7 @@
 """A data set that is read in place, from a folder."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -24,11 +24,9 @@ from superbench.files.reading import reading
 class FolderSet(Dataset):
     """The images of a folder, found by patterns: those of its definition, or else the discovered ones."""
 
-    def __init__(
-        self, definition: Definition, address: str, keys: Mapping[str, object], *, fetch: bool
-    ) -> None:
+    def __init__(self, definition: Definition, address: str, keys: Mapping[str, object]) -> None:
         self._folder = Path(definition.path)
-        self._known: dict[str, tuple[int, Annotations]] = {}  # The count of maps, and all but the maps.
+        self._known: dict[str, Annotations] = {}  # Without their maps.
         stated = definition.with_keys(keys)
         self._discovered = not stated.images
         with reading(self._folder):
@@ -50,18 +48,23 @@ class FolderSet(Dataset):
         paths = self._items[image_id].truths
         if len(paths) < 2 and not any(path.suffix.lower() == ".mat" for path in paths):
             return len(paths)
-        return self._facts(image_id)[0]
+        return self._facts(image_id).count
 
     def file_names(self, image_id: str) -> list[str]:
         item = self._items[image_id]
         return [path.relative_to(self._folder).as_posix() for path in (item.main, *item.truths)]
 
-    def check(self) -> None:
+    def _is_annotated(self, image_id: str) -> bool:
+        return bool(self._items[image_id].truths)
+
+    def _is_counted(self, image_id: str) -> bool:
+        return image_id in self._known
+
+    def _check_annotations(self, ids: Sequence[str]) -> None:
         with reading(self._folder), self._showing_the_entry():
-            items = {key: replace(self._items[key], mask=self.mask_file(key)) for key in self._splits}
+            items = {key: replace(self._items[key], mask=self.mask_file(key)) for key in ids}
             for image_id, found in checked_annotations(items, self.definition):
-                self._known[image_id] = len(found.maps), replace(found, maps=[])
-            super().check()
+                self._known[image_id] = replace(found, maps=[])
 
     def _image_file(self, image_id: str) -> Path:
         return self._items[image_id].main
@@ -73,23 +76,22 @@ class FolderSet(Dataset):
         return self._read(image_id).maps
 
     def _values(self, image_id: str) -> set[int]:
-        return set(self._facts(image_id)[1].values.tolist())
+        return set(self._facts(image_id).values.tolist())
 
     def _digest(self, image_id: str) -> str:
         item = self._items[image_id]
-        return changed_digest(files_digest([item.main, *item.truths]), self._facts(image_id)[1].changes)
+        return changed_digest(files_digest([item.main, *item.truths]), self._facts(image_id).changes)
 
     def _remarks(self) -> list[str]:
-        copied = sum("copies" in found.changes for _, found in self._known.values())
+        copied = sum("copies" in found.changes for found in self._known.values())
         return [f"copies of annotations are counted once ({copied} of the images)"] * bool(copied)
 
     def _read(self, image_id: str) -> Annotations:
         return read_annotations(self._items[image_id], self.shape(image_id), self.definition)
 
-    def _facts(self, image_id: str) -> tuple[int, Annotations]:
+    def _facts(self, image_id: str) -> Annotations:
         if image_id not in self._known:
-            found = self._read(image_id)
-            self._known[image_id] = len(found.maps), replace(found, maps=[])
+            self._known[image_id] = replace(self._read(image_id), maps=[])
         return self._known[image_id]
 
     @contextmanager

@@ -99,9 +99,8 @@ class Layout:
                     "the images pattern fits in several folders; start the patterns with one of them, or "
                     f"with **/ for all:{bullets(sorted(with_images))}"
                 )
-            root = Counter(rooted.values() if verified or not with_images else with_images).most_common()[0][
-                0
-            ]
+            tops = rooted.values() if verified or not with_images else with_images
+            root = Counter(tops).most_common()[0][0]
         below = ((name[len(root) :], path) for name, path in files.items() if name.startswith(root))
         return {name: path for name, path in below if self.kind_of(name) not in (None, "exclude")}
 

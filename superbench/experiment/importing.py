@@ -26,19 +26,16 @@ def plan_import(folder: Path, sweep: Sweep, name: str | None, names: Names) -> P
     """A task per image of the sweep's data set. The maps' K and M are the sweep's, if it states them."""
     if sweep.m and len(sweep.m) > 1:
         raise InputError("a folder of label maps has one M; evaluate each folder with its own")
-    dataset_name, dataset = open_named(sweep.dataset[0], sweep, names)
-    images = [
-        ImageReference.of(dataset, dataset_name, one) for one in dataset.ids(sweep.split)[: sweep.limit]
-    ]
+    dataset_name, dataset, ids = open_named(sweep.dataset[0], sweep, names)
+    images = [ImageReference.of(dataset, dataset_name, one) for one in ids]
     shapes = {image.id: dataset.shape(image.id) for image in images}
     place = folder.resolve().parent if k_of(folder.resolve()) else folder.resolve()
     chosen = name or place.name
     # A built-in method's name would hide that method's rows.
     name = names.claim("method", chosen + "-imported" * (chosen in METHODS), None if name else place)
     try:
-        files = find_label_maps(
-            folder, shapes, dataset.ids("all"), sweep.k if "k" in sweep.model_fields_set else None
-        )
+        ks = sweep.k if "k" in sweep.model_fields_set else None
+        files = find_label_maps(folder, shapes, dataset.ids("all"), ks, lambda one: dataset.load(one).mask)
     except InputError as error:
         raise Unusable(str(error), "method", name) from None
     variant = Variant(Segmenter(name, name), Setting({}, {}), IMPORTED, m=sweep.m[0] if sweep.m else None)
@@ -74,5 +71,8 @@ def plan_rescoring(results: Path, sweep: Sweep, _: Names) -> Plan:
     ]
     if not steps:
         raise InputError(f"{results} holds no label maps; repeat its run with --save-labels")
-    used = {step.case.image.dataset for step in steps}
-    return Plan(as_tasks(steps), {name: open_dataset(sources[name]) for name in used})
+    used = {step.case.image for step in steps}
+    datasets = {name: open_dataset(sources[name], check=False) for name in {one.dataset for one in used}}
+    for name, dataset in datasets.items():
+        dataset.check(one.id for one in used if one.dataset == name)
+    return Plan(as_tasks(steps), datasets)

@@ -74,18 +74,16 @@ def plan(sweeps: list[Sweep], names: Names) -> Plan:
     variants = list(dict.fromkeys(one.variant for own in wanted for one in own))
     _check_names(variant.segmenter for variant in variants)
     check_modules({variant.segmenter for variant in variants}, metrics)
-    opened: dict[str, tuple[str, Dataset]] = {}
-    for sweep in sweeps:
+    opened: dict[str, tuple[str, Dataset, list[str]]] = {}
+    parts = []
+    for sweep, own in zip(sweeps, wanted, strict=True):
         for source in sweep.dataset:
-            if (key := repr((source, sweep.reading))) not in opened:
+            if (key := repr((source, sweep.reading, sweep.split, sweep.limit))) not in opened:
                 opened[key] = open_named(source, sweep, names)
-    if len(datasets := dict(opened.values())) < len({dataset.source for _, dataset in opened.values()}):
+            parts.append((*opened[key], own))
+    datasets = {name: dataset for name, dataset, _ in opened.values()}
+    if len(datasets) < len({dataset.source for _, dataset, _ in opened.values()}):
         raise InputError("the sweeps read one data set in two ways; name each way in datasets.toml")
-    parts = [
-        (name, dataset, dataset.ids(sweep.split)[: sweep.limit], own)
-        for sweep, own in zip(sweeps, wanted, strict=True)
-        for name, dataset in (opened[repr((source, sweep.reading))] for source in sweep.dataset)
-    ]
     _check_size(sum(len(ids) * len(own) for *_, ids, own in parts), _MOST_MAPS, "label maps")
     by_image: dict[ImageReference, list[_Wanted]] = defaultdict(list)
     for name, dataset, ids, own in parts:
@@ -99,14 +97,20 @@ def plan(sweeps: list[Sweep], names: Names) -> Plan:
     return Plan(tasks, datasets)
 
 
-def open_named(source: str | Path, sweep: Sweep, names: Names) -> tuple[str, Dataset]:
-    """A data set, and what the results call it."""
+def open_named(source: str | Path, sweep: Sweep, names: Names) -> tuple[str, Dataset, list[str]]:
+    """What the results call a data set, the set, and the sweep's images in it, which are checked."""
     try:
-        dataset = open_dataset(source, **sweep.reading)
+        dataset = open_dataset(source, check=False, **sweep.reading)
     except InputError as error:
         name = names.claim("dataset", source.resolve().name, source) if isinstance(source, Path) else source
         raise Unusable(str(error), "dataset", name) from None
-    return names.claim("dataset", dataset.name, dataset.location), dataset
+    name = names.claim("dataset", dataset.name, dataset.location)
+    ids = dataset.ids(sweep.split)[: sweep.limit]
+    try:
+        dataset.check(ids)
+    except InputError as error:
+        raise Unusable(str(error), "dataset", name) from None
+    return name, dataset, ids
 
 
 def listings(sweep: Sweep, names: Names) -> Iterator[Listing]:

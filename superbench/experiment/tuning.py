@@ -159,7 +159,7 @@ def check_tunable(sweeps: list[Sweep], objective: Objective, file: Path) -> Swee
         raise InputError("tune uses the split val or train, so that the test images stay unseen")
     if file.exists() and _MARK.encode() not in file.read_bytes():
         raise InputError(f"{file} exists, and tune did not write it; give another --write")
-    dataset = open_dataset(sweep.dataset[0], **sweep.reading)
+    dataset = open_dataset(sweep.dataset[0], check=False, **sweep.reading)
     ids = dataset.ids(sweep.split)[: sweep.limit]
     if dataset.split_of(ids[0]) != sweep.split:
         raise InputError(

@@ -10,9 +10,10 @@ from posixpath import dirname
 import numpy as np
 
 from superbench.errors import InputError
-from superbench.files.label_content import count_shades, distinct_values, is_photograph
+from superbench.files.label_content import count_shades, distinct_values, is_painted, is_photograph
 from superbench.files.label_pictures import picture_numbers
 from superbench.files.labels import LABEL_SUFFIXES
+from superbench.files.listing import spread
 from superbench.files.matching import find_id
 from superbench.files.naming import is_marked, is_output, stem, suffix
 from superbench.files.rasters import open_raster
@@ -30,6 +31,7 @@ class Look(Enum):
     PHOTOGRAPH = auto()
     BLANK = auto()  # One value, or unreadable: it could be anything.
     FLAT = auto()  # Flat colours or nearly black and white: a drawing, a scan, or an annotation.
+    PAINTED = auto()  # Flat colours in a lossy file. `looks` resolves it to one of the others.
     LABELS = auto()  # Flat, and grey with the values that only label maps have.
 
 
@@ -40,11 +42,12 @@ def looks(pictures: Mapping[str, Path]) -> dict[str, Look]:
     for names in _alike(list(pictures), stems):
         # A lossy file can only be someone's attempt at a mask if it is named after another picture.
         if suffix(names[0]) in LABEL_SUFFIXES or any(_has_namesake(name, stems) for name in names):
-            look = _usual_look([pictures[name] for name in names[:: -(-len(names) // _SAMPLES)]])
+            look = _usual_look([pictures[name] for name in spread(names, _SAMPLES)])
         else:
             look = Look.PHOTOGRAPH
         found |= dict.fromkeys(names, look)
-    return {name: found[name] for name in pictures}
+    painted = Look.FLAT if Look.PHOTOGRAPH in found.values() else Look.PHOTOGRAPH
+    return {name: painted if found[name] == Look.PAINTED else found[name] for name in pictures}
 
 
 def images_among(folder: Path, pictures: Sequence[Path]) -> list[Path]:
@@ -123,14 +126,17 @@ def _look(path: Path) -> Look:
         # No label map compresses that badly, so a large photograph need not be decoded.
         if path.suffix.lower() == ".png" and pixels > 10**5 and path.stat().st_size > pixels / 2:
             return Look.PHOTOGRAPH
-        numbers, lossy = picture_numbers(raster).as_annotation(), raster.lossy
+        read, lossy = picture_numbers(raster), raster.lossy
+    numbers = read.as_annotation()
     if numbers.ndim != 2 or not np.isfinite(numbers).all():
         return Look.PHOTOGRAPH
     if numbers.dtype.kind == "f" and (numbers % 1).any():
         numbers = np.rint(numbers * (255 if numbers.max() <= 1 else 1))  # A soft mask may be on 0–1.
     numbers = numbers.astype(np.int64)
+    colours = np.broadcast_to(np.atleast_3d(read.pixels)[..., :3], (*numbers.shape, 3))
+    unlike_a_mask = Look.PAINTED if lossy and is_painted(colours) else Look.PHOTOGRAPH
     if is_photograph(numbers):
-        return Look.PHOTOGRAPH
+        return unlike_a_mask
     values = distinct_values(numbers)
     if values.size == 1:
         return Look.PHOTOGRAPH if lossy else Look.BLANK
@@ -138,6 +144,6 @@ def _look(path: Path) -> Look:
         black, white = np.mean(numbers < 16), np.mean((numbers >= 240) & (numbers <= 255))
         two_levels = min(black, white) > 0 and black + white > 0.8
         mostly_flat = not lossy and np.mean(numbers[:, 1:] == numbers[:, :-1]) > 0.8
-        return Look.FLAT if two_levels or mostly_flat else Look.PHOTOGRAPH
+        return Look.FLAT if two_levels or mostly_flat else unlike_a_mask
     classes = values[values != 255]
     return Look.LABELS if classes[-1] < max(_HIGHEST_CLASS, 2 * classes.size) else Look.FLAT

@@ -8,6 +8,7 @@ type _Map = NDArray[np.integer]
 _FEWEST_PIXELS = 256  # In a smaller map every segment is thin.
 _FEWEST_FOR_RAMPS = 2**14
 _SAMPLED_LINES = 64
+_MOST_PAINTS = 24
 _THIN = 1.25  # Area over the number of runs along rows and columns: at most 1 for a line of single pixels.
 
 
@@ -26,6 +27,24 @@ def is_photograph(pixels: _Map) -> bool:
         if np.mean(sample[:, 1:] != sample[:, :-1]) < 0.5:
             return False
     return np.unique(sample).size > 16
+
+
+def is_painted(colours: np.ndarray) -> bool:
+    """Whether a compressed (H, W, 3) picture shows a few flat colours, also apart from its background."""
+    step = max(1, min(colours.shape[:2]) // _SAMPLED_LINES)
+    left = colours[::step, ::step].reshape(-1, 3).astype(np.int32)
+    total = len(left)
+    flat: list[int] = []
+    taken: list[int] = []
+    while len(left) > 0.01 * total and len(flat) < _MOST_PAINTS:
+        cells = left // 4 @ (2**12, 2**6, 1)
+        distinct, counts = np.unique_counts(cells)
+        commonest = np.median(left[cells == distinct[counts.argmax()]], axis=0)
+        distances = abs(left - commonest).max(axis=1)
+        flat.append(int(np.sum(distances <= 4)))
+        taken.append(int(np.sum(distances <= 24)))  # With its ringing, or the rest of a gradient.
+        left = left[distances > 24]
+    return len(flat) > 1 and sum(flat) > 0.6 * total and sum(flat[1:]) > 0.4 * (total - taken[0])
 
 
 def count_shades(labels: _Map, values: _Map) -> int:
@@ -49,15 +68,13 @@ def count_shades(labels: _Map, values: _Map) -> int:
     tops = width + np.flatnonzero(flat[width:] != flat[:-width])  # Where runs start along columns.
     runs = tally(flat[starts]) + tally(labels[0]) + tally(flat[tops])
     thin = areas < _THIN * runs
-    between = tally(flat[np.union1d(_on_a_slope(flat, starts, 1), _on_a_slope(flat, tops, width))])
-    # Classes that were resized smoothly shade their edges with each other's numbers. In BSDS500's and
-    # Stanford's annotations this share is at most 0.03.
-    if (
-        labels.size >= _FEWEST_FOR_RAMPS
-        and between.sum() > 0.2 * runs.sum()
-        and np.count_nonzero(between) >= 3
-    ):
-        return int(np.count_nonzero(between))
+    ends = ((starts[1:], 1), (tops, width))
+    between = tally(flat[np.union1d(*(_on_a_slope(flat, places, step) for places, step in ends))])
+    # Classes that were resized smoothly shade their edges with each other's numbers, where these differ by
+    # more than 1. One such value alone may be a class for outlines.
+    ramps = np.count_nonzero(between >= 20)
+    if labels.size >= _FEWEST_FOR_RAMPS and ramps > 1 and between.sum() > 0.08 * runs.sum():
+        return int(ramps)
     shades = thin & (2 * between >= areas)
     if thin.sum() >= 8:  # Fewer may be classes of vessels or cracks.
         shades |= thin & (tally(_pieces(labels)[0]) >= 3)
@@ -80,6 +97,18 @@ def _pieces(labels: _Map) -> tuple[_Map, _Map]:
     values = np.empty(areas.size, labels.dtype)
     values[pieces] = labels.reshape(-1)
     return values, areas
+
+
+def has_outside(labels: _Map) -> bool:
+    """Whether −1, as the only negative label, is too large or too scattered to be a superpixel."""
+    if labels.min() != -1 or labels.max() < 0:
+        return False
+    from superbench.kernels.connectivity import components
+
+    outside = labels == -1
+    if outside.sum() > 2 * np.unique_counts(labels[~outside]).counts.max():
+        return True
+    return bool(np.ptp(components(outside.astype(np.int32), diagonal=True)[0][outside]))
 
 
 def is_overlay(labels: _Map) -> bool:

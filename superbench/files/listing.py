@@ -1,7 +1,7 @@
-"""Lists the files in a folder, and names several files in one message."""
+"""Lists the files in a folder, picks a few, and names several in one message."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 _SHOWN = 20
@@ -24,6 +24,12 @@ def visible_files(folder: Path) -> list[Path]:
                 else:
                     files.append(Path(child))
     return sorted(files, key=lambda path: str(path).replace(os.sep, "\0"))  # As paths sort, but sooner.
+
+
+def spread[T](items: Sequence[T], most: int) -> list[T]:
+    """At most so many of the items, at even steps from the first."""
+    count = min(most, len(items))
+    return [items[step * len(items) // count] for step in range(count)]
 
 
 def bullets(items: Iterable[object]) -> str:

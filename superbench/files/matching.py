@@ -2,14 +2,16 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from statistics import fmean
 
 import numpy as np
+from numpy.typing import NDArray
 
 from superbench.errors import InputError
-from superbench.files.label_content import distinct_values, is_overlay, overflow
+from superbench.files.label_content import distinct_values, has_outside, is_overlay, overflow
 from superbench.files.labels import LABEL_SUFFIXES, PICTURE_SUFFIXES, read_labels
 from superbench.files.listing import bullets, visible_files
 
@@ -24,14 +26,23 @@ _K_FOLDER = re.compile(
 _OVERLAY = (
     "looks like a picture of superpixels (an overlay), not like their labels; save the label map itself"
 )
+_OUTSIDE = (
+    "has -1, the outside of a mask, on pixels that are scored; give the mask that it was made with as "
+    '--mask FILE or --mask "masks/{id}.png". If -1 is a superpixel, add 1 to the labels'
+)
 
 
 def find_label_maps(
-    folder: Path, shapes: Mapping[str, tuple[int, int]], all_ids: Sequence[str], ks: Sequence[int] | None
+    folder: Path,
+    shapes: Mapping[str, tuple[int, int]],
+    all_ids: Sequence[str],
+    ks: Sequence[int] | None,
+    mask_of: Callable[[str], NDArray[np.bool_] | None] = lambda _: None,
 ) -> dict[int, dict[str, Path]]:
     """The files by K and image. Every one is read first, and all faults are listed together.
 
-    `shapes` has the images that need a map, and `all_ids` every image of their data set.
+    `shapes` has the images that need a map, and `all_ids` every image of their data set. `mask_of`
+    gives the pixels on which an image is scored, or None for all.
     """
     faults: list[str] = []
     files: dict[int, dict[str, Path]] = {}
@@ -41,7 +52,7 @@ def find_label_maps(
         counts = []
         for image_id, file in matched.items():
             try:
-                counts.append(_checked_count(file, shapes[image_id], k))
+                counts.append(_checked_count(file, shapes[image_id], k, partial(mask_of, image_id)))
             except InputError as error:
                 faults.append(str(error))
         if not faults:
@@ -51,11 +62,15 @@ def find_label_maps(
     return files
 
 
-def _checked_count(file: Path, shape: tuple[int, int], k: int | None) -> int:
+def _checked_count(
+    file: Path, shape: tuple[int, int], k: int | None, mask: Callable[[], NDArray[np.bool_] | None]
+) -> int:
     """The number of superpixels in a file, if it holds a sound label map."""
     labels = read_labels(file, shape)
     if file.suffix.lower() in PICTURE_SUFFIXES and is_overlay(labels):
         raise InputError(f"{file}: {_OVERLAY}")
+    if has_outside(labels) and ((scored := mask()) is None or (labels[scored] == -1).any()):
+        raise InputError(f"{file}: {_OUTSIDE}")
     if damage := overflow(labels, k):
         raise InputError(f"{file}: {damage}; save the map with more bits, as a 16-bit PNG or as NPY")
     return int(np.count_nonzero(distinct_values(labels) != -1))

@@ -9,9 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from superbench.errors import InputError
-from superbench.files.labels import Labels
+from superbench.files.label_content import has_outside
 from superbench.files.pixels import Image, as_image, checked_mask
-from superbench.kernels.connectivity import components
 from superbench.metrics import METRICS, get_protocol
 from superbench.metrics.annotations import GroundTruth, Ignored, Truths, as_known_labels
 from superbench.metrics.runs import Pixels
@@ -88,20 +87,13 @@ def _segmented_pixels(array: ArrayLike) -> Pixels | None:
     labels, values, _ = as_known_labels(array, "labels")
     if values.min() != -1 or labels.max() < 0:
         return None
-    if _could_be_a_superpixel(outside := labels == -1, labels):
+    if not has_outside(labels):
         warnings.warn(
             "the label −1 is left out as the outside of a mask, but it is shaped like a superpixel; "
             "to score it, add 1 to the labels, and to confirm, pass mask=labels >= 0",
             stacklevel=3,
         )
-    return ~outside
-
-
-def _could_be_a_superpixel(outside: Pixels, labels: Labels) -> bool:
-    """Whether it is one piece, of at most twice the size of the largest superpixel."""
-    pieces = components(outside.astype(np.int32), diagonal=True)[0][outside]
-    largest = np.unique_counts(labels[~outside]).counts.max()
-    return bool(pieces.min() == pieces.max() and pieces.size <= 2 * largest)
+    return labels != -1
 
 
 def evaluate(

@@ -1,4 +1,5 @@
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -6,11 +7,14 @@ import tifffile
 from dataset_files import CLASSES, COLUMNS, DISC, FIELD, PALETTE, PHOTO, ROWS, VOID, entries, save
 from PIL import Image
 from scipy.io import savemat
-from scipy.ndimage import gaussian_filter
+from scipy.ndimage import binary_dilation, gaussian_filter
 
-from superbench.datasets import open_dataset
+from superbench.datasets import annotations, open_dataset
 from superbench.datasets.base import files_digest
 from superbench.errors import InputError
+from superbench.experiment.naming import Names
+from superbench.experiment.planning import open_named
+from superbench.experiment.specification import Sweep
 
 SOFT = gaussian_filter(255.0 * DISC, 1).round().astype(np.uint8)
 
@@ -118,6 +122,43 @@ def test_classes_that_shade_edges_with_each_others_numbers_are_refused():
     save("set/labels/a.png", np.array(Image.fromarray(blocks).resize((192, 144), Image.BILINEAR)))
     with pytest.raises(InputError, match="resampled"):
         opened()
+
+
+def test_a_few_consecutive_classes_that_were_resized_smoothly_are_refused():
+    save("set/images/a.png", np.tile(PHOTO, (3, 3, 1)))
+    classes = np.uint8([0, 3, 1, 2])[DISC + 2 * (COLUMNS > 45)].repeat(2, 0).repeat(2, 1)
+    save("set/labels/a.png", np.array(Image.fromarray(classes).resize((192, 144), Image.BILINEAR)))
+    with pytest.raises(InputError, match="resampled"):
+        opened()
+
+
+def test_a_class_for_outlines_is_a_segment():
+    save("set/images/a.png", np.tile(PHOTO, (3, 3, 1)))
+    objects = np.tile(DISC, (3, 3))
+    save("set/labels/a.png", binary_dilation(objects) + objects)
+    assert np.unique(opened().truths("a")).size == 3
+
+
+def test_a_run_reads_its_own_annotations_and_a_bounded_sample(monkeypatch):
+    for number in range(100):
+        save(f"set/images/{number:02}.png", PHOTO[:8, :8])
+        save(f"set/labels/{number:02}.mat", DISC[:8, :8])
+    save("set/labels/01.mat", DISC)
+    read = Mock(wraps=annotations.read_arrays)
+    monkeypatch.setattr(annotations, "read_arrays", read)
+    sweep = Sweep.model_validate({"dataset": "set", "limit": 1})
+    _, dataset, ids = open_named("set", sweep, Names(Path("out"), []))
+    assert ids == ["00"] and "100 annotated" in dataset.summary() and read.call_count <= 33
+    with pytest.raises(InputError, match=r"01\.mat: is 64 × 48"):
+        open_named("set", sweep.model_copy(update={"limit": 2}), Names(Path("out"), []))
+
+
+def test_void_is_asked_about_where_only_other_images_show_it():
+    save("set/images/b.png", PHOTO)
+    save("set/labels/a.png", 255 * DISC)
+    save("set/labels/b.png", CLASSES)
+    with pytest.raises(InputError, match="--ignore 255"):
+        opened(check=False).check(["a"])
 
 
 def test_a_photograph_is_no_annotation_unless_the_user_insists():

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from dataset_files import CLASSES, DISC, FIELD, PALETTE, PHOTO, VOID, entries, save
+from dataset_files import CLASSES, COLUMNS, DISC, FIELD, PALETTE, PHOTO, ROWS, VOID, entries, save
 from scipy.io import savemat
 from typer.testing import CliRunner
 
@@ -177,6 +177,56 @@ def test_a_field_of_view_is_offered_as_a_mask(monkeypatch):
     save("fov/a.png", FIELD)
     dataset = stated(offered("region of interest")[0], monkeypatch)
     assert not dataset.truths("a") and (dataset.load("a").mask == (FIELD > 0)).all()
+
+
+BONNET = 255 * (40 + 6 * np.cos(COLUMNS / 5) > ROWS).astype(np.uint8)
+TISSUE = 255 * ((COLUMNS < 12) | (ROWS < 10)).astype(np.uint8)
+
+
+@pytest.mark.parametrize("name", ["mask/{}.png", "images/{}_mask.png", "area/{}.npy"])
+@pytest.mark.parametrize(
+    ("region", "surround", "ids", "sign"),
+    [
+        (FIELD, PHOTO, "a", "convex shape"),
+        (FIELD // 255, PHOTO, "ab", "convex shape"),
+        (BONNET, PHOTO, "abc", "same in every image"),
+        (TISSUE, 0 * PHOTO, "a", "blank surround"),
+        (TISSUE, 0 * PHOTO + 250, "a", "blank surround"),
+    ],
+)
+def test_a_region_that_is_the_only_candidate_is_told_by_content(
+    name, region, surround, ids, sign, monkeypatch
+):
+    for key in ids:
+        save(f"images/{key}.png", np.where(region[..., None], PHOTO, surround))
+        save(name.format(key), region)
+    as_mask, as_truth = (stated(entry, monkeypatch) for entry in offered(sign))
+    assert not as_mask.truths("a") and (as_mask.load("a").mask == (region > 0)).all()
+    assert as_truth.annotators("a") == 1 and as_truth.load("a").mask is None
+
+
+@pytest.mark.parametrize(
+    ("folder", "masks"), [("masks", [DISC] * 3), ("masks", [FIELD, TISSUE]), ("ground_truth", [FIELD])]
+)
+def test_masks_of_objects_are_annotations(folder, masks):
+    for key, mask in enumerate(masks):
+        save(f"images/{key}.png", PHOTO)
+        save(f"{folder}/{key}.png", mask)
+    assert open_dataset(Path()).annotators("0") == 1
+
+
+@pytest.mark.parametrize("quality", [60, 95])
+def test_classes_in_a_jpeg_are_no_photograph(quality):
+    save("photos/a.jpg", PHOTO.repeat(4, 0).repeat(4, 1))
+    save("drawn/a.jpg", PALETTE[CLASSES].repeat(4, 0).repeat(4, 1), quality=quality)
+    with pytest.raises(InputError, match=r"drawn.a\.jpg: holds a JPEG"):
+        open_dataset(Path())
+
+
+def test_a_drawing_in_a_jpeg_is_an_image_where_there_is_no_photograph():
+    save("scenes/a.jpg", PALETTE[CLASSES].repeat(4, 0).repeat(4, 1))
+    save("drawn/a.png", 255 * DISC.repeat(4, 0).repeat(4, 1))
+    assert pairs(open_dataset(Path())) == {"a": ["scenes/a.jpg", "drawn/a.png"]}
 
 
 def test_a_list_of_class_names_is_no_lost_annotation():

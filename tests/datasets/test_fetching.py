@@ -257,8 +257,26 @@ def test_a_set_with_a_part_missing_is_not_kept(register, server, parts, digest):
     assert not _cache_content()
 
 
-def test_a_repacked_mirror_stands_in_for_a_source_that_is_down(register):
-    register("/gone", "/repacked", digest=None, sha256="own")
+@pytest.mark.parametrize("first", ["/gone", "/repacked"])
+def test_a_source_that_is_down_is_a_mirror_only_if_a_digest_says_so(register, first):
+    paths = sorted(["/gone", "/repacked"], key=lambda path: path != first)
+    register(*paths, digest=None, sha256="own")
+    with pytest.raises(InputError, match=f'(?s)may hold more.*/gone.*4 files.*digest = "{DIGEST}"'):
+        open_dataset("toy")
+    assert not _cache_content()
+    register(*paths, sha256="own")
+    _assert_good(open_dataset("toy"))
+
+
+def test_a_source_without_a_checksum_may_be_a_part(register, server, tmp_path):
+    file, first, second = tmp_path / "sets.toml", *PARTS[1]
+    for digest in (None, DIGEST):
+        register(first, second, digest=digest, sha256="own")
+        file.write_text(file.read_text().replace(_sha256(BODIES[second]), ""))
+        server.down = {second}
+        with pytest.raises(InputError, match=f"may hold more.*\\s+http.*{second}"):
+            open_dataset("toy")
+    server.down = set()
     _assert_good(open_dataset("toy"))
 
 
@@ -274,7 +292,7 @@ def test_add_takes_several_archives_or_their_folder(register, tmp_path, given):
     (tmp_path / "in").mkdir()
     for name in PARTS[0]:
         (tmp_path / "in" / name[1:]).write_bytes(BODIES[name])
-    with pytest.raises(InputError, match=r"also give the archive from .*truths\.tgz"):
+    with pytest.raises(InputError, match=r"may hold more.*\s+http.*truths\.tgz"):
         cache.add(definition, tmp_path / "in/images.tgz")
     cache.add(definition, *(tmp_path / name for name in given))
     _assert_good(open_dataset("toy"))

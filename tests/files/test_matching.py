@@ -5,6 +5,7 @@ import pytest
 from dataset_files import CLASSES, COLUMNS, PALETTE, PHOTO, ROWS, save
 
 from superbench.errors import InputError
+from superbench.files.labels import write_labels
 from superbench.files.matching import find_label_maps
 
 FINE = ROWS // 3 * 32 + COLUMNS // 2  # 512 labels.
@@ -64,3 +65,19 @@ def test_what_is_no_label_map_is_refused_with_the_likely_cause(name, pixels, cau
 def test_odd_label_maps_are_still_label_maps(pixels):
     save("maps/a.png", pixels)
     assert list(find().values()) == [{"a": Path("maps/a.png")}]
+
+
+@pytest.mark.parametrize("suffix", ["png", "tif", "npy", "csv"])
+def test_the_outside_of_a_mask_is_not_scored_as_a_superpixel(suffix):
+    rows, columns = np.indices((40, 60))
+    cells, mask = rows // 10 * 6 + columns // 10, columns < 40
+    Path("maps").mkdir()
+
+    def find(labels, scored):
+        write_labels(f"maps/a.{suffix}", labels)
+        return find_label_maps(Path("maps"), {"a": mask.shape}, ["a"], [16], lambda _: scored)
+
+    for scored in (None, columns < 50):
+        with pytest.raises(InputError, match="--mask"):
+            find(np.where(mask, cells, -1), scored)
+    assert find(np.where(mask, cells, -1), mask) and find(cells - 1, None)
