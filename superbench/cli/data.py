@@ -124,7 +124,7 @@ def _state(one: Definition | ModelFile) -> str:
         ids = open_dataset(one.name, fetch=False).ids("all") if one.path else cached(one).records
     except InputError:
         return "unreadable"
-    return f"ready, {len(ids)} {'maps' if one.ucms else 'images'}"
+    return f"ready, {len(ids)} {'map' if one.ucms else 'image'}{'s' * (len(ids) != 1)}"
 
 
 def _describe(one: Definition | ModelFile) -> None:

@@ -7,6 +7,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import combinations
 from pathlib import Path
 from posixpath import basename, dirname
@@ -85,8 +86,8 @@ def discover(files: Mapping[str, Path]) -> Patterns:
     truths = list(pairing.owners)
     _refuse_rival_images(files, pairing, images)
     _refuse_rival_annotations(files, pairing, images)
+    _refuse_regions(files, pairing, images)
     patterns = _patterns(files, pairing, images, truths)
-    _refuse_regions(files, pairing, patterns)
     annotated = {owner for owners in pairing.owners.values() for owner in owners}
     if len(annotated) < len(images):
         left_over = (name for name in candidates if name not in pairing.owners)
@@ -279,21 +280,38 @@ def _refuse_rival_annotations(files: Mapping[str, Path], pairing: _Pairing, imag
             )
 
 
-def _refuse_regions(files: Mapping[str, Path], pairing: _Pairing, patterns: Patterns) -> None:
-    """Stop if the only annotations may be a field of view, by their names or by their content."""
-    if not (texts := patterns.get("truths")):
+def _refuse_regions(files: Mapping[str, Path], pairing: _Pairing, images: Sequence[str]) -> None:
+    """Stop if what is not clearly named as an annotation may be a field of view, by its name or content."""
+    unclear = {
+        name: image
+        for name, (image, *_) in pairing.owners.items()
+        if not _is_named_truth(pairing.patterns[name], pairing.patterns[image])
+    }
+    if unclear and all(_REGION.search(pairing.patterns[name]) for name in unclear):
+        sign = "it is named so"
+    elif not (sign := region_sign([(files[image], files[name]) for name, image in unclear.items()])):
         return
-    sign = "it is named so" * all(map(_REGION.search, texts))
-    # The folders that hold the images too say nothing about the annotations.
-    shared = {part for text in patterns["images"] for part in text.split("/")}
-    if not sign and not any(_TRUTH.search(part) for part in {*texts[0].split("/")} - shared):
-        sign = region_sign([(files[owners[0]], files[name]) for name, owners in pairing.owners.items()])
-    if sign:
-        as_masks = {"masks" if kind == "truths" else kind: own for kind, own in patterns.items()}
-        raise Doubtful(
-            f"{next(iter(pairing.owners))} may be a region of interest, and no annotation: {sign}.",
-            {"if it outlines the pixels to segment": as_masks, "if it is the annotation": patterns},
-        )
+    as_truths = _patterns(files, pairing, images, list(pairing.owners))
+    if others := [name for name in pairing.owners if name not in unclear]:
+        otherwise = _patterns(files, pairing, images, others)  # Only some images have one, so it is left out.
+    else:
+        otherwise = {"masks" if kind == "truths" else kind: texts for kind, texts in as_truths.items()}
+    raise Doubtful(
+        f"{next(iter(unclear))} may be a region of interest, and no annotation: {sign}.",
+        {"if it outlines the pixels to segment": otherwise, "if it is the annotation": as_truths},
+    )
+
+
+@lru_cache(256)
+def _is_named_truth(pattern: str, image_pattern: str) -> bool:
+    """Whether the innermost telling name, apart from the image's own folders, leaves no doubt."""
+    for part in reversed(pattern.split("/")):
+        if part not in image_pattern.split("/"):
+            if _TRUTH.search(part) and not _REGION.search(part):
+                return True
+            if _REGION.search(part) or "mask" in part.lower():
+                return False
+    return False
 
 
 def _kind(pattern: str) -> str:

@@ -183,7 +183,7 @@ BONNET = 255 * (40 + 6 * np.cos(COLUMNS / 5) > ROWS).astype(np.uint8)
 TISSUE = 255 * ((COLUMNS < 12) | (ROWS < 10)).astype(np.uint8)
 
 
-@pytest.mark.parametrize("name", ["mask/{}.png", "images/{}_mask.png", "area/{}.npy"])
+@pytest.mark.parametrize("name", ["mask/{}.png", "images/{}_mask.png", "area/{}.npy", "labels/mask/{}.png"])
 @pytest.mark.parametrize(
     ("region", "surround", "ids", "sign"),
     [
@@ -213,6 +213,14 @@ def test_masks_of_objects_are_annotations(folder, masks):
         save(f"images/{key}.png", PHOTO)
         save(f"{folder}/{key}.png", mask)
     assert open_dataset(Path()).annotators("0") == 1
+
+
+def test_a_region_is_no_truth_for_the_images_that_have_no_other(monkeypatch):
+    save("train/images/a.png test/images/b.png", PHOTO)
+    save("train/manual/a.png", 255 * DISC)
+    save("test/mask/b.png", FIELD)
+    readings = [stated(entry, monkeypatch) for entry in offered("convex shape")]
+    assert [[one.annotators(key) for key in "ab"] for one in readings] == [[1, 0], [1, 1]]
 
 
 @pytest.mark.parametrize("quality", [60, 95])
