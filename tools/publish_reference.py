@@ -49,7 +49,7 @@ def main(results: Path) -> None:
     rows = _preset_rows(frame, results).round(
         dict.fromkeys([*score_columns(), *GRID_SCORES, "unknown"], DECIMALS)
     )
-    rows[TIMES] = np.nan
+    rows[[*TIMES, "specks"]] = np.nan  # No method here pads its count, so specks need not be told apart.
     rows["title"] = rows["title"].mask(rows["method"].isin(PROVENANCE), rows["method"].str.upper())
     runs = [
         run | {"provenance": {name: PROVENANCE[name] for name in run["methods"] if name in PROVENANCE}}

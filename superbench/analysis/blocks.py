@@ -223,6 +223,7 @@ def _judged(
     budget = scores.means[indices, 0] if k is None else float(k)
     broken = broken_rules(
         blended("n", budget) + blended("pieces", budget),
+        np.add.reduceat(scores.specks[:, indices] * (portions / budget), starts, axis=1),
         {name: blended(name) for name in GRID_METRICS},
         {name: scores.grid.at(name, count)[:, None] for name in GRID_METRICS},
         scores.weights,

@@ -33,7 +33,9 @@ MOSTLY_BOUNDARY = Mark(
     "Cannot win: most pixels lie on its boundaries, over 2.5 times as many as a grid's.",
 )
 TOO_FEW = Mark(
-    "−", "too few", "Cannot win CD or BP, which it flatters by giving under 80 % of the block's count."
+    "−",
+    "too few",
+    "Cannot win CD or BP, which it flatters by giving under 80 % of the block's count, specks aside.",
 )
 ORACLE = Mark("†", "oracle", "Oracle: it was given the ground truth, so it is never counted as best.")
 SEEN = Mark("‡", "seen in training", "A learned part was trained on some of these images.")

@@ -57,6 +57,7 @@ class PlainGrid:
 
 def broken_rules(
     spent: Floats,
+    specks: Floats,
     scores: Mapping[str, Floats],
     grid: Mapping[str, Floats],
     weights: Floats,
@@ -64,8 +65,8 @@ def broken_rules(
 ) -> list[frozenset[Mark]]:
     """The rules that each entry breaks.
 
-    `spent` is its connected pieces as a share of the count that it competes at. `scores` has its own
-    GRID_METRICS, and `grid` those of the plain grid at that count.
+    `spent` is its connected pieces as a share of the count that it competes at, and `specks` the share that
+    its specks take. `scores` has its own GRID_METRICS, and `grid` those of the plain grid at that count.
     """
     # Pieces saved on easy images do not pay for more on hard ones.
     used = mean_over_images(np.maximum(spent, 1), weights)
@@ -75,7 +76,7 @@ def broken_rules(
     annotated = np.isfinite(scores["ASA"]).any(axis=0)
     broken = {
         TOO_MANY_PIECES: used > 1 + excess + 1e-9,
-        TOO_FEW: mean_over_images(spent, weights) < _FEWEST,
+        TOO_FEW: mean_over_images(spent - specks, weights) < _FEWEST,
         NO_BETTER_THAN_GRID: np.where(annotated, inaccurate["ASA"], inaccurate["EV"]),
         MOSTLY_BOUNDARY: density > np.maximum(0.5, _DENSEST * plain),
     }

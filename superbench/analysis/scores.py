@@ -117,6 +117,7 @@ class Scores:
         self.undefined = {name: metric for name, metric in metrics.items() if name not in self.metrics}
 
         plain = _over_seeds(arranged([f"grid_{name}" for name in GRID_METRICS]), seeds)
+        self.specks = np.nan_to_num(_over_seeds(arranged(["specks"]), seeds)[..., 0])
         self.grid, broken = self._judged(first, plain, excess)
         scored = np.minimum.reduceat(np.bincount(repeat, ok).astype(int), np.cumsum(seeds) - seeds)
         gaps = np.logical_or.reduceat(_gaps(by_seed[..., 2:-1]), np.cumsum(seeds) - seeds)
@@ -190,7 +191,12 @@ class Scores:
             lent = np.stack([grid.at(name, k) for k in distinct], axis=1)[:, places]
             known[name] = np.where(np.isnan(values), lent, values)
         return grid, broken_rules(
-            (self.column("n") + self.column("pieces")) / ks, own, known, self.weights, excess
+            (self.column("n") + self.column("pieces")) / ks,
+            self.specks / ks,
+            own,
+            known,
+            self.weights,
+            excess,
         )
 
     def _points(

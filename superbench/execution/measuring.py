@@ -41,7 +41,11 @@ class Subject:
     def measure(self, labels: np.ndarray, step: Step) -> dict[str, dict[str, float]]:
         """The measured columns of a step's row under each protocol."""
         scorer = Scorer(labels, self._truth, self.image)
-        common = {"annotators": len(self._truth), "unknown": scorer.unknown} | {
+        common = {
+            "annotators": len(self._truth),
+            "unknown": scorer.unknown,
+            "specks": scorer.specks(step.case.k),
+        } | {
             own.name: own.score(self.numbered(labels), self._annotations, self.image.array)
             for own in step.metrics
         }

@@ -56,6 +56,11 @@ class Scorer:
         """The share of pixels that are unknown, as a mean over annotators. 0 without annotations."""
         return fmean([annotation.unknown for annotation in self._subject.annotations] or [0])
 
+    def specks(self, k: int) -> int:
+        """How many superpixels have under a fiftieth of the area that each of K would have."""
+        superpixels = self._subject.superpixels
+        return int(np.count_nonzero(superpixels.areas < superpixels.pixels / (50 * k)))
+
     def score(self, name: str, protocol: str) -> float:
         """One metric alone. Annotators for whom it is undefined are left out."""
         rules, metric = get_protocol(protocol), METRICS[name]

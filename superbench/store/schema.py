@@ -38,7 +38,7 @@ _BEFORE_SCORES = {
     **{"protocol": _TEXT, "protocol_version": pa.int64(), "scoring_digest": _TEXT},
 }
 _AFTER_SCORES = {
-    **dict.fromkeys((*GRID_SCORES, "annotators", "unknown", *TIMES), _REAL),
+    **dict.fromkeys((*GRID_SCORES, "specks", "annotators", "unknown", *TIMES), _REAL),
     **dict.fromkeys(("status", "error", "label_file"), _TEXT),
     **dict.fromkeys(("oracle", "seen_in_training", "connected", "random"), pa.bool_()),
     "run": _TEXT,

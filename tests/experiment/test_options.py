@@ -1,8 +1,10 @@
 """Seeds, --connect, users' metrics, installed plug-ins, caps on workers, and the ways to read a data set."""
 
+import io
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from PIL import Image
 
@@ -125,3 +127,18 @@ def test_a_mask_confines_built_in_and_own_methods(run, write_method):
 def test_ignored_values_are_unknown(run):
     run("--method grid --k 6 --ignore 3")
     assert (load_results("out")["unknown"] > 0.1).all()
+
+
+def test_a_coarse_segmentation_padded_with_specks_wins_no_contour_density(cli, write_method):
+    write_method("""
+        import superbench
+
+        def padded(image, k):
+            labels = superbench.segment(image, "etps", k // 2)
+            labels[0, : k - k // 2] = k + np.arange(k - k // 2)
+            return labels
+    """)
+    cli("run --method mine.py:padded --method slic --k 400 --out out --jobs 1")
+    table = pd.read_csv(io.StringIO(cli("table out --format csv --out -").out)).set_index("method")
+    assert table["CD"].idxmin() == "mine.py:padded"
+    assert table.loc["mine.py:padded", "CD_best"] not in ("win", "tie")
