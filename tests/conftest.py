@@ -15,6 +15,24 @@ def _installed(name):
         pytest.skip(f"needs the data set {name}: run `superbench data fetch {name}`")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _skip_without_the_trunk():
+    """Any test that comes to run leaf-large's network is skipped if its download is not in the cache."""
+    from superbench.edges import leaf_large
+    from superbench.errors import InputError
+    from superbench.files.model_files import model_file
+
+    def skip(folder):
+        pytest.skip(f"needs SAM 2.1's weights: run `superbench data fetch {leaf_large.TRUNK}`")
+
+    with pytest.MonkeyPatch.context() as patch:
+        try:
+            model_file(leaf_large.TRUNK, fetch=False)
+        except InputError:
+            patch.setattr(leaf_large, "_trunk_in", skip)
+        yield
+
+
 @pytest.fixture(scope="session")
 def bsds500():
     return _installed("bsds500")

@@ -10,7 +10,7 @@ from superbench.edges.pairs import pairs_from_strength, strength_from_pairs
 from superbench.errors import InputError
 
 # Each is a module in this package that defines `DETECTOR`.
-DETECTORS = ("se", "leaf", "prewitt", "canny")
+DETECTORS = ("se", "leaf", "leaf-large", "prewitt", "canny")
 # These come from the data set: a sweep replaces the name with a `PairMap`.
 SUPPLIED = ("ucm", "gt")
 EDGE_NAMES = (*DETECTORS, "none", *SUPPLIED)

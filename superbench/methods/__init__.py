@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 # Name → module in this package.
 METHODS = {
     "leaf": "leaf",
+    "leaf-large": "leaf_large",
     "avfs": "avfs",
     "pfs": "pfs",
     "slic": "slic",
@@ -24,6 +25,7 @@ METHODS = {
     "disf": "disf",
     "sicle": "sicle",
     "hers": "hers",
+    "dal-hers": "dal_hers",
     "lsc": "lsc",
     "snic": "snic",
     "ers": "ers",

@@ -8,8 +8,6 @@ from superbench.methods import METHODS
 
 @pytest.mark.parametrize("method", METHODS)
 def test_k_connected_superpixels_that_ignore_the_outside(photo, method):
-    if method == "leaf-large":
-        pytest.skip("needs a download")
     for name in ("corners", "small", "row"):
         labels = superbench.segment(photo, method, 20, mask=MASKS[name])
         assert_fits(labels, MASKS[name], 20)

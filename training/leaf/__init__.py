@@ -1,1 +1,1 @@
-"""Trains the network of LEAF."""
+"""Trains the networks of LEAF and LEAF-large."""

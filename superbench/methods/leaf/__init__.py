@@ -3,7 +3,8 @@
 Its constants were chosen on the BSDS500 validation split, for K = 400 and 1200 together.
 """
 
-from superbench.edges.leaf import TRAINED_ON, predict
+from superbench.edges.leaf import predict
+from superbench.edges.network import TRAINED_ON
 from superbench.methods.leaf.recipe import Recipe, leaf_method
 
 RECIPE = Recipe(

@@ -1,0 +1,23 @@
+"""LEAF-large: LEAF's merging and refinement, on a network that is built on SAM 2.1's image encoder.
+
+training/leaf/constants.py chose its constants on the BSDS500 validation split.
+"""
+
+from superbench.edges.leaf_large import fetch, predict
+from superbench.edges.network import TRAINED_ON
+from superbench.methods.leaf.recipe import Recipe, leaf_method
+
+RECIPE = Recipe(
+    network=lambda rgb, lab: predict(rgb),
+    lab_weights=(0.73, 1.4, 1.4),
+    position_weight=1170.0,
+    small_cell_area=1600,
+    start_position=0.61,
+    start_boundary=0.63,
+    smoothness=98.0,
+    embedding_weight=67.0,
+    edge_scale=0.034,
+    iterations=4,
+)
+
+METHOD = leaf_method(RECIPE, title="LEAF-large", trained_on=TRAINED_ON, download=fetch)

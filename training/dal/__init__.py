@@ -1,0 +1,1 @@
+"""Trains the affinity network of DAL-HERS."""
