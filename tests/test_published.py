@@ -17,7 +17,7 @@ def command(*arguments, cwd=ROOT):
     return subprocess.run(full, cwd=cwd, check=True, capture_output=True, encoding="utf-8").stdout
 
 
-@pytest.mark.parametrize(("preset", "methods"), [("avfs-paper", 11), ("pfs-paper", 8)])
+@pytest.mark.parametrize(("preset", "methods"), [("avfs-paper", 12), ("pfs-paper", 8)])
 def test_a_preset_runs_under_a_limit(preset, methods, tmp_path, bsds500, sbd):
     command("run", "--preset", preset, "--limit", 1, "--k", 200, "--m", 1, "--out", tmp_path)
     rows = superbench.load_results(tmp_path)

@@ -23,7 +23,7 @@ def _methods(*names: str) -> str:
 
 
 REGULAR = _methods("leaf", "avfs:", "slic", "etps", "fuzzy-slic", "scalp", "scac", "gmmsp")
-IRREGULAR = _methods("leaf", "avfs:chambolle_steps=1:smoothness=5", "sh", "disf", "hers")
+IRREGULAR = _methods("leaf", "avfs:chambolle_steps=1:smoothness=5", "sh", "disf", "hers", "dal-hers")
 DETECTORS = "--dataset bsds500 --k 1200 " + _methods(
     "leaf", "avfs:", "avfs:edges=none,prewitt,canny,ucm,leaf,gt"
 )

@@ -24,14 +24,14 @@ jobs:
         with:
           path: ~/superbench-data
           key: data-${{ hashFiles('datasets.toml', 'superbench/datasets/**') }}
-      # Both hosts have outages. Without the data, the tests that need it skip.
+      # The hosts have outages. Without the data, the tests that need it skip.
       - name: Fetch the data sets
         id: fetch
         if: steps.data.outputs.cache-hit != 'true'
         continue-on-error: true
         run: |
           pip install .
-          for name in bsds500 bsds500-ucm sbd; do SUPERBENCH_DATA=~/superbench-data superbench data fetch "$name"; done
+          for name in bsds500 bsds500-ucm sbd ecssd; do SUPERBENCH_DATA=~/superbench-data superbench data fetch "$name"; done
       - uses: actions/cache/save@v5
         if: steps.fetch.outcome == 'success'
         with:
