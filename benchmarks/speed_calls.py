@@ -1,5 +1,6 @@
 """The speed of methods and metrics through the Python API, beside their peers."""
 
+import sys
 from collections.abc import Callable
 from functools import partial
 from statistics import fmean
@@ -7,46 +8,61 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from benchmarks.timing import Bench, Case, K, Sample, judged, method_case, section
+from benchmarks.timing import Bench, Case, K, Sample, method_case, table
 from superbench.api.segmenting import segment
 from superbench.edges import contour_map
 from superbench.methods.shared.seeds import grid_step
-from superbench.metrics import METRICS
 from superbench.metrics.scoring import GroundTruth, evaluate
+from superbench.store.provenance import run_record
 
 
 class Goal(NamedTuple):
-    """A target in Y, and the reference figure behind it, for a method as `variant` describes it."""
+    """A method's target and the time of its original program, both in Y. The latter was taken elsewhere."""
 
     target: float | None = None
-    reference: str = ""
+    original: float | None = None
     variant: str = ""
     parameters: dict[str, Any] | None = None
     edges_given: bool = False
+    estimated: bool = False  # Whether `original` comes from a paper's times.
 
 
 _GOALS = {
-    "leaf": [Goal(0.5, variant="network included")],
+    "leaf": [Goal(0.22)],
+    "leaf-large": [Goal(10)],
     "avfs": [
-        Goal(0.4, "0.88 (paper)", "edge map given", edges_given=True),
-        Goal(0.9, "", "with SE", {"edges": "se"}),
+        Goal(0.4, None, "with `se`", {"edges": "se"}),
+        Goal(0.2, 0.88, "edge map given", edges_given=True, estimated=True),
     ],
-    "pfs": [Goal(1.3, "2.8 (paper)")],
-    "slic": [Goal(0.15, "0.38")],
-    "etps": [Goal(0.12, "0.25")],
-    "fuzzy-slic": [Goal(1.0, "2.52", "one pass", {"nc": False}), Goal(variant="NC")],
-    "scalp": [Goal(0.75, "1.53", "no contours", {"edges": "none"})],
-    "scac": [Goal(0.38, "0.77")],
-    "gmmsp": [Goal(0.8, "2.74")],
-    "sh": [Goal(0.15, "0.31")],
-    "disf": [Goal(2.0, "5.94")],
-    "lsc": [Goal(0.5, "1.44")],
-    "snic": [Goal(0.3, "0.62")],
-    "turbopixels": [Goal(4, "7.9 (paper)")],
-    "ncut": [Goal(25, "52 (paper)")],
-    "rps": [Goal(0.5, "16 (paper)", "edge map given", edges_given=True)],
+    "pfs": [Goal(1.3, 2.8, estimated=True)],
+    "slic": [Goal(0.059, 0.25)],
+    "etps": [Goal(0.045, 0.15)],
+    "fuzzy-slic": [Goal(), Goal(1.0, 2.52, "without NC", {"nc": False})],
+    "scalp": [Goal(0.75, 1.53, "no contours", {"edges": "none"})],
+    "scac": [Goal(0.18, 0.54)],
+    "gmmsp": [Goal(0.15, 3.0)],
+    "sh": [Goal(0.044, 0.26)],
+    "disf": [Goal(1.03, 4.2)],
+    "lsc": [Goal(0.21, 1.1)],
+    "snic": [Goal(0.15, 0.63)],
+    "turbopixels": [Goal(4, 7.9, estimated=True)],
+    "ncut": [Goal(25, 52, estimated=True)],
+    "rps": [Goal(0.5, 16, "edge map given", edges_given=True, estimated=True)],
+} | {
+    name: [Goal(original / 2, original)]
+    for name, original in {"ers": 9.05, "seeds": 0.46, "crs": 1.73, "ergc": 0.75, "sicle": 2.56}.items()
 }
-_PEER_REFERENCES = {"OpenCV SLIC": "0.63", "OpenCV LSC": "3.5", "fast-slic": "0.06"}
+_AGAINST_FAST_SLIC = ("slic", "etps-fast")
+_SCORES = ("ASA", "BR", "CO", "SRC")
+
+
+def machine(bench: Bench) -> str:
+    """The hardware, the software and the yardstick."""
+    record = run_record({})
+    hardware = "{cores} cores ({cpu}), {system}".format(**record["hardware"])
+    versions = ", ".join(f"{name} {version}" for name, version in record["versions"].items())
+    images = f"{len(bench.samples)} images of `{bench.dataset.name}`"
+    return f"Y was {1000 * bench.y:.0f} ms on {hardware}. The run used {images}, and\n{versions}."
 
 
 def _goal_case(name: str, goal: Goal) -> Case:
@@ -81,103 +97,78 @@ def _fast_slic(k: int = K) -> Case:
     return lambda sample: lambda: fastest(num_components=k, num_threads=1).iterate(sample.image)
 
 
-def _installed(peers: dict[str, Callable[[], Case]]) -> tuple[dict[str, Case], str]:
-    """The cases of the peers that import, and a sentence that names the others."""
-    cases, missing = {}, []
-    for name, load in peers.items():
+def _available(makers: dict[str, Callable[[], Case]]) -> dict[str, Case]:
+    """The cases of the peers that are installed."""
+    cases = {}
+    for name, make in makers.items():
         try:
-            cases[name] = load()
+            cases[name] = make()
         except ImportError:
-            missing.append(name)
-    return cases, f" Skipped, as not installed: {', '.join(missing)}." if missing else ""
+            print(f"Skipped, as not installed: {name}", file=sys.stderr)
+    return cases
 
 
 def methods(bench: Bench) -> str:
-    """Every method and peer at K = 400."""
+    """Every method, and OpenCV's, at K = 400."""
     goals, cases = {}, {}
-    for name in bench.methods:
+    for name in bench.methods():
         for goal in _GOALS.get(name, [Goal()]):
             title = f"`{name}`" + f", {goal.variant}" * bool(goal.variant)
             goals[title], cases[title] = goal, _goal_case(name, goal)
-    peers, skipped = _installed(
-        {
-            "OpenCV SLIC": partial(_opencv, "SLIC"),
-            "OpenCV LSC": partial(_opencv, "LSC"),
-            "fast-slic": _fast_slic,
-        }
-    )
-    goals |= {name: Goal(reference=_PEER_REFERENCES[name]) for name in peers}
+    if not bench.options.methods:
+        cases |= _available({f"OpenCV's {name}": partial(_opencv, name) for name in ("SLIC", "LSC")})
     rows = []
-    for title, (seconds, ratio, labels) in bench.measure(cases | peers).items():
-        goal, count = goals[title], fmean(np.unique(each).size for each in labels)
-        target = judged(ratio, goal.target, "Y")
-        rows.append(
-            [
-                title,
-                f"{1000 * seconds:.1f}",
-                f"{ratio:.3f}",
-                target,
-                goal.reference,
-                f"{count:.0f}",
-                len(labels),
-            ]
-        )
-    note = (
-        f"From an RGB array to labels, at K = {K}. The reference figures are not from this run: they are the "
-        "original program's ratios on an AMD EPYC, built with `-O3 -march=native`, or, where marked, the "
-        "paper's time over that of its own SLIC, times 0.38 Y. A method with no count parameter is "
-        f"calibrated on the first image, outside the time. Slow methods run on fewer images.{skipped}"
-    )
-    return section("Methods", note, ["Method", "ms", "Y", "Target", "Reference, Y", "Mean n", "Images"], rows)
+    for title, (seconds, ratio) in bench.measure(cases).items():
+        goal = goals.get(title, Goal())
+        bench.judge(title, ratio, goal.target, " Y")
+        original = f"{goal.original:g}" + "†" * goal.estimated if goal.original else ""
+        rows.append([title, f"{1000 * seconds:.1f}", f"{ratio:.3f}", original])
+    return table(["Method", "ms", "Y", "Original, Y (measured elsewhere)"], rows)
 
 
-def metrics_case(method: str, k: int = K, *, prepared: bool, with_image: bool = False) -> Case:
-    """Scoring one of a method's label maps against all annotators."""
+def against_fast_slic(bench: Bench) -> str:
+    """Our fastest methods and fast-slic, in time and in quality."""
+    # A difference in ASA takes more images to show than one in time.
+    rows, scored = [], bench.spread(10 * len(bench.samples))
+    for k in (K, 1200):
+        ours = {f"`{name}`": method_case(name, k) for name in bench.methods(_AGAINST_FAST_SLIC)}
+        cases = _available({"fast-slic": partial(_fast_slic, k)}) | ours
+        timings, means = bench.measure(cases), {}
+        for title, (seconds, ratio) in timings.items():
+            scores = [evaluate(cases[title](sample)(), sample.truths) for sample in scored]
+            mean = means[title] = {name: fmean(each[name] for each in scores) for name in ("n", *_SCORES)}
+            times = [f"{1000 * seconds:.1f}", f"{ratio:.3f}"]
+            rows.append([title, k, *times, f"{mean['n']:.0f}", *(f"{mean[name]:.4f}" for name in _SCORES)])
+        if peer := means.get("fast-slic"):
+            as_good = [one for one in ours if all(means[one][name] >= peer[name] for name in ("ASA", "CO"))]
+            lead = max((timings["fast-slic"].ratio / timings[one].ratio for one in as_good), default=0)
+            bench.judge(f"fast-slic over ours with no lower ASA or CO, K = {k}", lead, 2, " ×", at_least=True)
+    return table(["Method", "K", "ms", "Y", "n", *(f"{name} ↑" for name in _SCORES)], rows)
+
+
+def metrics_case(method: str, k: int = K, *, prepared: bool = True) -> Case:
+    """Scoring one of a method's label maps with every metric, against all annotators."""
 
     def set_up(sample: Sample) -> Callable[[], dict[str, float]]:
         truths = GroundTruth(sample.truths) if prepared else sample.truths
-        labels = segment(sample.image, method, k)
-        return partial(evaluate, labels, truths, image=sample.image if with_image else None)
+        call = partial(evaluate, segment(sample.image, method, k), truths, image=sample.image)
+        if prepared:  # Parts of it are prepared on first use.
+            call()
+        return call
 
     return set_up
 
 
 def metrics(bench: Bench) -> str:
     """The metrics, on regular and on ragged superpixels."""
-    ways = [
-        ("Six metrics, ground truth prepared", True, False, 0.025),
-        ("Six metrics, from plain arrays", False, False, 0.05),
-        ("With EV, ground truth prepared", True, True, None),
-    ]
-    cases, targets = {}, {}
-    for way, prepared, with_image, target in ways:
-        for method in ("slic", "sh"):
-            title = f"{way}; `{method}` labels"
-            cases[title], targets[title] = (
-                metrics_case(method, prepared=prepared, with_image=with_image),
-                target,
-            )
+    shapes, ways = {"slic": "Regular", "sh": "Ragged"}, (True, False)
+    timings = bench.measure(
+        {(name, way): metrics_case(name, prepared=way) for name in shapes for way in ways}
+    )
+    for name in shapes:
+        bench.judge(f"all metrics on `{name}`, prepared", timings[name, True].ratio, 0.03, " Y")
     rows = [
-        [title, f"{1000 * seconds:.2f}", f"{ratio:.4f}", judged(ratio, targets[title], "Y")]
-        for title, (seconds, ratio, _) in bench.measure(cases).items()
+        [f"{shape} (`{name}`)", *(f"{timings[name, way].ratio:.3f}" for way in ways)]
+        for name, shape in shapes.items()
     ]
-    note = "One label map against all annotators. The reference figure for Stutz's C++ is about 0.10 Y."
-    return section("Metrics", note, ["Work", "ms", "Y", "Target"], rows)
-
-
-def against_fast_slic(bench: Bench) -> str:
-    """Our SLIC and fast-slic, in time and in quality."""
-    names, rows, skipped = ["n", *METRICS], [], ""
-    for k in (K, 1200):
-        peer, skipped = _installed({"fast-slic": partial(_fast_slic, k)})
-        for title, timing in bench.measure(
-            {"`slic`": method_case("slic", k)} | peer, every_image=True
-        ).items():
-            scores = [
-                evaluate(labels, sample.truths, image=sample.image)
-                for labels, sample in zip(timing.results, bench.samples, strict=True)
-            ]
-            count, *means = (fmean(each.get(name, np.nan) for each in scores) for name in names)
-            rows.append([title, k, f"{timing.ratio:.3f}", f"{count:.0f}", *(f"{mean:.4f}" for mean in means)])
-    note = f"Both with their defaults, under the `avfs` protocol. Scores are means over the images.{skipped}"
-    return section("Our SLIC against fast-slic", note, ["Method", "K", "Y", *names], rows)
+    return table(["Superpixels", "`GroundTruth` prepared, Y", "From plain arrays, Y"], rows)

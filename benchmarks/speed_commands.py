@@ -1,131 +1,112 @@
-"""The speed of whole commands, each in a new process."""
+"""The speed of `run` and `segment`, each time in a new process."""
 
-import math
-import os
-import subprocess
-import sys
-from collections.abc import Callable, Iterator
+import compileall
+import shutil
 from functools import partial
-from itertools import product
-from pathlib import Path
-from statistics import median
-from tempfile import TemporaryDirectory
+from itertools import count, product
 
 import numpy as np
-import pandas as pd
 from PIL import Image
 
-from benchmarks.speed_scaling import mosaic
-from benchmarks.timing import ROUNDS, Bench, best_times, judged, section, timed
+from benchmarks.speed_scaling import disc, with_bands
+from benchmarks.timing import Bench, Sample, command, python, table, timed, times_table
 from superbench.files.pixels import as_image
 from superbench.methods import get_method
 from superbench.metrics.scoring import GroundTruth, evaluate
-from superbench.store import load_results, load_runs, save_snapshot
 
-_TABLE_ROWS = 100_000
-_SWEEP_METHODS, _SWEEP_KS, _SWEEP_MS = ("avfs", "slic"), (400, 1200), (0.1, 1, 10)
-_FIRST_CALL = "import numpy, superbench; superbench.segment(numpy.load('image.npy'))"
+_METHODS, _KS, _MS = ["avfs", "slic"], [400, 1200], [0.1, 1, 10]
+_FIRST_RUN_SECONDS = 10.0
 
 
-def _python(folder: Path, *arguments: str, repeats: int = 1, **variables: str) -> float:
-    """The median wall time of a Python command that is run in `folder`."""
-    command = [sys.executable, *arguments]
-    call = partial(subprocess.run, command, cwd=folder, env=os.environ | variables, capture_output=True)
-    runs = [timed(call) for _ in range(repeats)]
-    if failed := [process for _, process in runs if process.returncode]:
-        raise RuntimeError(f"{' '.join(arguments)} failed:\n{failed[0].stderr.decode(errors='replace')}")
-    return median(seconds for seconds, _ in runs)
+def first_run(bench: Bench) -> str:
+    """`superbench run` without options: with an empty kernel cache, a full one, and no work left."""
+    folder, limit = bench.folder, _FIRST_RUN_SECONDS
+    run = partial(command, folder, "run --out", NUMBA_CACHE_DIR=str(folder / "kernels"))
+    if earlier := bench.options.earlier:
+        copy = folder / "earlier"
+        compileall.compile_dir(shutil.copytree(earlier / "superbench", copy / "superbench"), quiet=1)
+        limit = timed(run("theirs", PYTHONPATH=str(copy), NUMBA_CACHE_DIR=str(copy / "kernels")))
+    cold, warm = timed(run("cold")), timed(run("warm"))
+    finished, usage = bench.best(run("warm"), command(folder, "--help"))
+    bench.judge("the first run ever", cold, limit, " s")
+    bench.judge("`--help`", usage, 0.3, " s")
+    times = {
+        "`superbench --help`": usage,
+        "The first `superbench run` ever, compilation included": cold,
+        "`superbench run`, compiled": warm,
+        "`superbench run`, with every row finished": finished,
+    }
+    return times_table(bench, times)
 
 
-def _save_many_rows(source: Path, target: Path) -> None:
-    """Repeat a run's rows under new image names until there are `_TABLE_ROWS` of them."""
-    rows = load_results(source)
-    copies = [
-        rows.assign(image=rows["image"] + f"-{copy}") for copy in range(math.ceil(_TABLE_ROWS / len(rows)))
-    ]
-    many = pd.concat(copies, ignore_index=True)[:_TABLE_ROWS]
-    planned = {name: sorted(set(images)) for name, images in many.groupby("dataset")["image"]}
-    save_snapshot(many, [run | {"planned": planned} for run in load_runs(source)], target)
+def segmenting(bench: Bench) -> str:
+    """`superbench segment` from file to file, and Python's first call."""
+    folder, small, large = bench.folder, bench.samples[0].image, bench.mosaic(bench.options.megapixels)
+    for name, pixels in {"small.jpg": small, "large.jpg": large, "mask.png": disc(large.shape)}.items():
+        Image.fromarray(pixels).save(folder / name, quality=92)
+    np.save(folder / "small.npy", small)
+    np.save(folder / "bands.npy", with_bands(small, 200))
+    segment = partial(command, folder, "segment --overwrite")
+    first_call = "import numpy, superbench; superbench.segment(numpy.load('small.npy'))"
+    size = f"{bench.options.megapixels:g} megapixels"
+    calls = {
+        "Python: `import superbench` and one `segment`": partial(python, folder, "-c", first_call),
+        "`superbench segment`, one BSDS500 image": segment("small.jpg"),
+        "`superbench segment`, that size with 200 bands": segment("bands.npy", "--channel-axis=0"),
+        f"`superbench segment`, {size}": segment("large.jpg"),
+        f"`superbench segment --mask`, {size}": segment("large.jpg", "--mask=mask.png"),
+        f"`superbench segment --no-overlays`, {size}": segment("large.jpg", "--no-overlays"),
+    }
+    return times_table(bench, dict(zip(calls, bench.best(*calls.values()), strict=True)))
 
 
-def _command_times(bench: Bench, folder: Path) -> Iterator[tuple[str, float, float | None]]:
-    python = partial(_python, folder, NUMBA_CACHE_DIR=str(folder / "kernels"))
-    superbench = partial(python, "-m", "superbench")
-    np.save(folder / "image.npy", bench.samples[0].image)
-    Image.fromarray(bench.samples[0].image).save(folder / "small.png")
-    Image.fromarray(mosaic(bench, (1000, 1500))).save(folder / "large.png")
-
-    yield "`superbench --help`", superbench("--help", repeats=5), 0.3
-    yield "First `superbench run` ever, compilation included", superbench("run", "--out", "cold"), 60
-    yield "`superbench run`, compiled", superbench("run", "--out", "warm"), None
-    yield "`superbench run`, with every row finished", superbench("run", "--out", "warm"), None
-    yield "Python: import and first `segment`, compiled", python("-c", _FIRST_CALL, repeats=3), None
-    for title, file, k in (("one image", "small.png", "400"), ("1.5 megapixels", "large.png", "4000")):
-        seconds = superbench("segment", file, "--k", k, "--overwrite", repeats=3)
-        yield f"`superbench segment`, {title}, with overlays", seconds, None
-    _save_many_rows(folder / "warm", folder / "many.parquet")
-    yield f"`superbench table` on {_TABLE_ROWS:,} rows", superbench("table", "many.parquet", repeats=3), 2
+def _bare_work(samples: list[Sample]) -> None:
+    """What a sweep must compute: the methods and the metrics, and nothing else."""
+    for pixels, truths in samples:
+        image, truth = as_image(pixels), GroundTruth(truths)
+        for method in map(get_method, _METHODS):
+            prepared = method.start(image, method.configure())
+            for k, setting in product(_KS, map(method.configure, _MS)):
+                labels = method.labels(prepared, method.size_for(prepared, k, setting), setting)
+                evaluate(labels, truth, image=image)
 
 
-def commands(bench: Bench) -> str:
-    """Start-up, cold and warm runs, `segment` and `table`."""
-    with TemporaryDirectory() as folder:
-        rows = [
-            [title, f"{seconds:.2f}", f"{seconds / bench.y:.1f}", judged(seconds, target, "s")]
-            for title, seconds, target in _command_times(bench, Path(folder))
-        ]
-    note = "Wall time of a new process, on all cores. The kernel cache is empty before the first run."
-    return section("Commands", note, ["Command", "s", "Y", "Target"], rows)
-
-
-def _bare_work(image: np.ndarray, truths: list[np.ndarray]) -> None:
-    """What a sweep must compute for one image: the methods and the metrics, and nothing else."""
-    prepared_truths = GroundTruth(truths)
-    for method in map(get_method, _SWEEP_METHODS):
-        prepared = method.start(as_image(image), method.configure())
-        for k, m in product(_SWEEP_KS, _SWEEP_MS):
-            setting = method.configure(m)
-            evaluate(
-                method.labels(prepared, method.size_for(prepared, k, setting), setting),
-                prepared_truths,
-                image=image,
-            )
-
-
-def _sweep(bench: Bench, images: int, jobs: int) -> None:
-    options = [f"--method={name}" for name in _SWEEP_METHODS]
-    options += [f"--k={','.join(map(str, _SWEEP_KS))}", f"--m={','.join(map(str, _SWEEP_MS))}"]
-    options += [f"--dataset={bench.dataset.source}", f"--limit={images}", f"--jobs={jobs}"]
-    with TemporaryDirectory() as folder:
-        _python(Path(folder), "-m", "superbench", "run", *options)
+def _images_for_sweep(bench: Bench) -> list[Sample]:
+    """The first test images, as many as fill the sweep's time."""
+    _bare_work(bench.samples[:1])
+    few = bench.samples[:4]
+    each = timed(partial(_bare_work, few)) / len(few)
+    ids = bench.dataset.ids("test")[: max(round(bench.options.sweep_seconds / each), 2)]
+    return [bench.sample(image_id) for image_id in ids]
 
 
 def sweep(bench: Bench) -> str:
-    """A sweep against the same work in a plain loop, and two workers against one."""
-    samples = [bench.sample(image_id) for image_id in bench.dataset.ids("test")[: bench.sweep_images]]
+    """A short sweep against the same work in a plain loop, and the same sweep when nothing is left to do."""
+    samples, turn = _images_for_sweep(bench), count()
+    keys = {"dataset": bench.dataset.source, "methods": _METHODS, "k": _KS, "m": _MS, "limit": len(samples)}
+    words = [f"--dataset={bench.dataset.source}", f"--limit={len(samples)}"]
+    words += [f"--method={name}" for name in _METHODS] + [f"--k={k}" for k in _KS] + [f"--m={m}" for m in _MS]
 
-    def loop_over(images: int) -> None:
-        for sample in samples[:images]:
-            _bare_work(*sample)
+    def by_command(jobs: int, out: str = "") -> None:
+        command(bench.folder, f"run --jobs={jobs} --out={out or next(turn)}", *words)()
 
-    ways: list[Callable[[int], None]] = [
-        loop_over,
-        partial(_sweep, bench, jobs=1),
-        partial(_sweep, bench, jobs=2),
-    ]
-    times = best_times([[partial(way, images)] for images in (len(samples), 2) for way in ways])
-    whole, first_two = times.reshape(2, -1)
-    rows = []
-    for title, (loop, one, two) in (("Whole command", whole), ("Less start-up", whole - first_two)):
-        outside, speed_up = 100 * (1 - loop / one), one / two
-        rows.append(
-            [title, *(f"{value:.1f}" for value in (loop, one, two, outside)), judged(outside, 10, "%")]
-        )
-        rows[-1] += [f"{speed_up:.2f}", judged(speed_up, 1.8, "×", at_least=True)]
-    note = (
-        f"`superbench run` with {' and '.join(_SWEEP_METHODS)} at K = {_SWEEP_KS} and M = {_SWEEP_MS} on "
-        f"{len(samples)} images, beside a plain loop over the same methods and metrics, best of {ROUNDS}. "
-        "The second row subtracts the same sweep of two images, so it shows what a long sweep tends to."
-    )
-    header = ["", "Loop, s", "One worker, s", "Two workers, s", "Outside, %", "Target", "Speed-up", "Target"]
-    return section("A sweep", note, header, rows)
+    def by_python(jobs: int, out: str = "") -> None:
+        options = keys | {"jobs": jobs, "out": out or str(next(turn))}
+        python(bench.folder, "-c", f"import superbench; superbench.run(**{options!r})")
+
+    loop, one, two = bench.best(partial(_bare_work, samples), partial(by_command, 1), partial(by_command, 2))
+    in_python = timed(partial(by_python, 1))
+    resumed, resumed_in_python = bench.best(partial(by_command, 2, "0"), partial(by_python, 2, "0"))
+    bench.judge("the sweep's time outside methods and metrics", 100 * (1 - loop / one), 10, " %")
+    bench.judge("two workers against one", one / two, 1.8, " ×", at_least=True)
+    times = {
+        "A plain loop over the methods and metrics": loop,
+        "`superbench run`, one worker": one,
+        "`superbench run`, two workers": two,
+        "`superbench run` again: the spot check alone": resumed,
+        "`superbench.run`, one worker": in_python,
+        "`superbench.run` again": resumed_in_python,
+    }
+    outside = {one: f"{1 - loop / one:.0%}", in_python: f"{1 - loop / in_python:.0%}"}
+    rows = [[title, f"{seconds:.2f}", outside.get(seconds, "")] for title, seconds in times.items()]
+    return table([f"{len(samples)} images", "Seconds", "Outside methods and metrics"], rows)

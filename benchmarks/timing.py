@@ -1,27 +1,31 @@
-"""What the sections of the speed benchmark share: images, the yardstick, clocks and tables."""
+"""What the sections of the speed benchmark share: images, the yardstick, clocks, targets and tables."""
 
-import shlex
+import math
+import os
+import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property, partial
-from statistics import fmean, median
+from itertools import cycle
+from pathlib import Path
+from statistics import median
 from typing import Any, NamedTuple
 
 import numpy as np
 from skimage.segmentation import slic
 
+from benchmarks.options import CHECKOUT, Options
 from superbench.api.segmenting import segment
-from superbench.datasets import open_dataset
+from superbench.datasets import Dataset, open_dataset
 from superbench.files.pixels import Image
-from superbench.methods import METHODS, get_method, method_module
-from superbench.store.provenance import run_record
+from superbench.methods import METHODS, get_method
 
 K = 400
-ROUNDS = 4
-_MAIN_METHODS = ("leaf", "avfs", "pfs", "slic")
-_SECONDS_PER_CASE = 3  # A slow case stops after this long, on fewer images.
+_SECONDS_PER_CASE = 2  # A slow case stops after this long, on fewer images.
 _FEWEST_IMAGES = 3
+_IMAGES_FOR_Y = 7
 
 
 class Sample(NamedTuple):
@@ -30,86 +34,101 @@ class Sample(NamedTuple):
 
 
 # A case does its untimed set-up for a sample, and returns the call to time.
-Case = Callable[[Sample], Callable[[], Any]]
+type Case = Callable[[Sample], Callable[[], Any]]
 
 
 class Timing(NamedTuple):
-    """Medians of the time and of its ratio to Y on the same image, and what each call returned."""
+    """Medians of the time and of its ratio to Y on the same image."""
 
     seconds: float
     ratio: float
-    results: list[Any]
 
 
-def timed(call: Callable[[], Any]) -> tuple[float, Any]:
-    """The wall time of a call, and its result."""
+def timed(call: Callable[[], Any]) -> float:
+    """The wall time of a call."""
     start = time.perf_counter()
-    result = call()
-    return time.perf_counter() - start, result
-
-
-def best_times(groups: Sequence[Sequence[Callable[[], object]]]) -> np.ndarray:
-    """Each group's mean time in its best round. The groups take turns, so that they share any drift."""
-    rounds = [[fmean(timed(call)[0] for call in group) for group in groups] for _ in range(ROUNDS)]
-    return np.min(rounds, axis=0)
+    call()
+    return time.perf_counter() - start
 
 
 def _yardstick(sample: Sample) -> Callable[[], Any]:
     return partial(slic, sample.image, K)
 
 
+@dataclass
 class Bench:
-    """The options of a run, and its images, which are spread evenly over the test split."""
+    """One section's options, an empty folder, its images, and its verdicts on the targets."""
 
-    def __init__(
-        self, dataset: str, images: int, methods: list[str], sweep_images: int, megapixels: float
-    ) -> None:
-        for name in methods:
-            method_module(name)  # Refuses an unknown name before any work.
-        self.methods, self.main_methods = methods or list(METHODS), methods or list(_MAIN_METHODS)
-        self.dataset, self.sweep_images, self.megapixels = open_dataset(dataset), sweep_images, megapixels
+    options: Options
+    folder: Path
+    verdicts: list[str] = field(default_factory=list)
+
+    @cached_property
+    def dataset(self) -> Dataset:
+        """The source of all images."""
+        return open_dataset(self.options.dataset)
+
+    @cached_property
+    def samples(self) -> list[Sample]:
+        """The images behind each median."""
+        return self.spread(self.options.images)
+
+    def spread(self, count: int) -> list[Sample]:
+        """Images that are spread evenly over the test split."""
         ids = self.dataset.ids("test")
-        self.samples = [self.sample(image_id) for image_id in ids[:: max(len(ids) // images, 1)][:images]]
+        return [self.sample(image_id) for image_id in ids[:: max(len(ids) // count, 1)][:count]]
 
     def sample(self, image_id: str) -> Sample:
         """One image of the data set, with its annotations."""
         return Sample(self.dataset.image(image_id), self.dataset.truths(image_id))
 
+    def methods(self, among: Iterable[str] = METHODS) -> list[str]:
+        """Those of the methods that were asked for."""
+        return [name for name in among if name in (self.options.methods or METHODS)]
+
+    def mosaic(self, megapixels: float) -> np.ndarray:
+        """A 4:3 image tiled from the samples. Enlarging one instead would leave no fine detail."""
+        unit = round(math.sqrt(megapixels * 1e6 / 12))
+        tiles = [np.rot90(image) if len(image) > image.shape[1] else image for image, _ in self.samples]
+        height, width = (min(tile.shape[axis] for tile in tiles) for axis in (0, 1))
+        supply, rows, columns = cycle(tiles), math.ceil(3 * unit / height), math.ceil(4 * unit / width)
+        whole = np.vstack(
+            [np.hstack([next(supply)[:height, :width] for _ in range(columns)]) for _ in range(rows)]
+        )
+        return whole[: 3 * unit, : 4 * unit].copy()
+
     @cached_property
     def y(self) -> float:
         """Y in seconds, for times that belong to no single image."""
-        return self.measure({"Y": _yardstick})["Y"].seconds
+        return median(timed(_yardstick(sample)) for sample in self.samples[:_IMAGES_FOR_Y])
 
-    def measure(self, cases: Mapping[str, Case], *, every_image: bool = False) -> dict[str, Timing]:
-        """Warm each case up, then time it image by image beside Y, so that the machine's drift cancels."""
+    def best(self, *calls: Callable[[], object]) -> list[float]:
+        """Each call's shortest time. The calls take turns, so that they share any drift."""
+        rounds = [[timed(call) for call in calls] for _ in range(self.options.rounds)]
+        return [min(times) for times in zip(*rounds, strict=True)]
+
+    def measure[Key](self, cases: Mapping[Key, Case], images: int | None = None) -> dict[Key, Timing]:
+        """Warm each case up, then time it image by image beside Y, so that the machine's drift cancels.
+
+        Unless the number of `images` is given, slow cases get fewer.
+        """
         for warming in (_yardstick, *cases.values()):
             warming(self.samples[0])()
-        runs: dict[str, list[tuple[float, float, Any]]] = {name: [] for name in cases}
-        for done, sample in enumerate(self.samples):
-            y = timed(_yardstick(sample))[0]
-            for name, case in cases.items():
-                if (
-                    every_image
-                    or done < _FEWEST_IMAGES
-                    or sum(run[0] for run in runs[name]) < _SECONDS_PER_CASE
-                ):
-                    seconds, result = timed(case(sample))
-                    runs[name].append((seconds, seconds / y, result))
-        columns = {name: list(zip(*rows, strict=True)) for name, rows in runs.items()}
-        return {name: Timing(median(a), median(b), list(c)) for name, (a, b, c) in columns.items()}
+        runs: dict[Key, list[tuple[float, float]]] = {key: [] for key in cases}
+        for done, sample in enumerate(self.samples[:images]):
+            y = timed(_yardstick(sample))
+            for key, case in cases.items():
+                if images or done < _FEWEST_IMAGES or sum(run[0] for run in runs[key]) < _SECONDS_PER_CASE:
+                    seconds = timed(case(sample))
+                    runs[key].append((seconds, seconds / y))
+        return {key: Timing(*np.median(rows, axis=0)) for key, rows in runs.items()}
 
-    def heading(self) -> str:
-        """The command, the machine and the yardstick."""
-        record = run_record({})
-        hardware = "{cpu}, {cores} cores, {system}".format(**record["hardware"])
-        versions = ", ".join(f"{name} {version}" for name, version in record["versions"].items())
-        command = shlex.join(["python", "-m", "benchmarks.speed", *sys.argv[1:]])
-        return (
-            f"# Speed\n\n`{command}` on {hardware}.\n{versions}.\n\n"
-            f"Y is `skimage.segmentation.slic(image, {K})`: {1000 * self.y:.0f} ms here. Unless stated, a "
-            f"time is a median over {len(self.samples)} images of {self.dataset.name}, compiled and warm, "
-            "on one thread."
-        )
+    def judge(self, what: str, value: float, limit: float | None, unit: str, at_least: bool = False) -> None:
+        """Note whether a value meets its target, if it has one."""
+        if limit is not None and not math.isnan(value):
+            met = value >= limit if at_least else value <= limit
+            target = f"at {'least' if at_least else 'most'} {limit:.4g}"
+            self.verdicts.append(f"{'met   ' if met else 'MISSED'}  {what}: {value:.4g}{unit} ({target})")
 
 
 def method_case(name: str, k: int = K, **parameters: Any) -> Case:
@@ -129,15 +148,26 @@ def method_case(name: str, k: int = K, **parameters: Any) -> Case:
     return set_up
 
 
-def judged(value: float, limit: float | None, unit: str, *, at_least: bool = False) -> str:
-    """A target, and whether the value meets it."""
-    if limit is None:
-        return ""
-    met = value >= limit if at_least else value <= limit
-    return f"{'≥' if at_least else '≤'} {limit:g} {unit}: {'met' if met else '**missed**'}"
+def python(folder: Path, *arguments: str, **variables: str) -> None:
+    """Run Python in a new process, in `folder`, with this checkout's superbench."""
+    environment = os.environ | {"PYTHONPATH": str(CHECKOUT)} | variables
+    process = subprocess.run([sys.executable, *arguments], cwd=folder, env=environment, capture_output=True)
+    if process.returncode:
+        raise RuntimeError(f"{' '.join(arguments)} failed:\n{process.stderr.decode(errors='replace')}")
 
 
-def section(title: str, note: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    """A Markdown section with one table."""
-    lines = [f"| {' | '.join(map(str, row))} |" for row in (header, ["---"] * len(header), *rows)]
-    return "\n".join([f"## {title}", "", note, "", *lines])
+def command(folder: Path, line: str, *words: str, **variables: str) -> Callable[[], None]:
+    """A call that runs a superbench command. Its `line` is split at spaces."""
+    return partial(python, folder, "-m", "superbench", *line.split(), *words, **variables)
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """A Markdown table of numbers, with words in its first column."""
+    alignment = ["---", *["--:"] * (len(header) - 1)]
+    return "\n".join(f"| {' | '.join(map(str, row))} |" for row in (header, alignment, *rows))
+
+
+def times_table(bench: Bench, times: Mapping[str, float]) -> str:
+    """A table of wall times."""
+    rows = [[title, f"{seconds:.2f}", f"{seconds / bench.y:.1f}"] for title, seconds in times.items()]
+    return table(["Work", "Seconds", "Y"], rows)
