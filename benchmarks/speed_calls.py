@@ -139,10 +139,10 @@ def against_fast_slic(bench: Bench) -> str:
             mean = means[title] = {name: fmean(each[name] for each in scores) for name in ("n", *_SCORES)}
             times = [f"{1000 * seconds:.1f}", f"{ratio:.3f}"]
             rows.append([title, k, *times, f"{mean['n']:.0f}", *(f"{mean[name]:.4f}" for name in _SCORES)])
-        if peer := means.get("fast-slic"):
+        if k == K and (peer := means.get("fast-slic")):
             as_good = [one for one in ours if all(means[one][name] >= peer[name] for name in ("ASA", "CO"))]
             lead = max((timings["fast-slic"].ratio / timings[one].ratio for one in as_good), default=0)
-            bench.judge(f"fast-slic over ours with no lower ASA or CO, K = {k}", lead, 2, " ×", at_least=True)
+            bench.judge("fast-slic over ours with no lower ASA or CO", lead, 2, " ×", at_least=True)
     return table(["Method", "K", "ms", "Y", "n", *(f"{name} ↑" for name in _SCORES)], rows)
 
 

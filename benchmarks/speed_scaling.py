@@ -108,7 +108,7 @@ def disc(shape: tuple[int, ...]) -> np.ndarray:
 
 
 def _blobs(shape: tuple[int, ...]) -> np.ndarray:
-    """A mask of about twenty separate patches, which cover two fifths of an image."""
+    """A mask of 25 separate patches, which cover two fifths of an image."""
     rows, columns = (np.sin(np.linspace(0, 20, length)) for length in shape[:2])
     return np.outer(rows, columns) > 0.1
 
