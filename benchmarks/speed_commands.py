@@ -2,6 +2,7 @@
 
 import compileall
 import shutil
+from collections.abc import Callable
 from functools import partial
 from itertools import count, product
 
@@ -49,7 +50,7 @@ def segmenting(bench: Bench) -> str:
     segment = partial(command, folder, "segment --overwrite")
     first_call = "import numpy, superbench; superbench.segment(numpy.load('small.npy'))"
     size = f"{bench.options.megapixels:g} megapixels"
-    calls = {
+    calls: dict[str, Callable[[], None]] = {
         "Python: `import superbench` and one `segment`": partial(python, folder, "-c", first_call),
         "`superbench segment`, one BSDS500 image": segment("small.jpg"),
         "`superbench segment`, that size with 200 bands": segment("bands.npy", "--channel-axis=0"),

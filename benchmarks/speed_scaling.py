@@ -103,7 +103,7 @@ def growth(bench: Bench) -> str:
 
 def disc(shape: tuple[int, ...]) -> np.ndarray:
     """A mask of the ellipse that fills an image."""
-    rows, columns = np.ogrid[-1 : 1 : shape[0] * 1j, -1 : 1 : shape[1] * 1j]  # type: ignore[misc]
+    rows, columns = np.ogrid[-1 : 1 : shape[0] * 1j, -1 : 1 : shape[1] * 1j]
     return rows**2 + columns**2 < 1
 
 
