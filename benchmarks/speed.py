@@ -20,22 +20,22 @@ from benchmarks.options import CHECKOUT, QUICK, Options
 from superbench.errors import InputError
 from superbench.methods import method_module
 
-# Each names a function that takes a `Bench` and returns Markdown.
+# Each names a function that takes a `Bench` and returns Markdown. The quickest come first.
 SECTIONS = {
     "machine": "speed_calls:machine",
-    "methods": "speed_calls:methods",
-    "fast-slic": "speed_calls:against_fast_slic",
     "metrics": "speed_calls:metrics",
-    "large": "speed_scaling:large",
-    "sweep": "speed_commands:sweep",
-    "first-run": "speed_commands:first_run",
-    "segment": "speed_commands:segmenting",
-    "results": "speed_results:results",
     "counts": "speed_scaling:counts",
     "masks": "speed_scaling:masks",
+    "segment": "speed_commands:segmenting",
     "bands": "speed_scaling:bands",
-    "folders": "speed_results:folders",
+    "fast-slic": "speed_calls:against_fast_slic",
     "growth": "speed_scaling:growth",
+    "folders": "speed_results:folders",
+    "first-run": "speed_commands:first_run",
+    "results": "speed_results:results",
+    "large": "speed_scaling:large",
+    "methods": "speed_calls:methods",
+    "sweep": "speed_commands:sweep",
 }
 Section = StrEnum("Section", {name: name for name in SECTIONS})  # type: ignore[misc]
 
@@ -61,6 +61,7 @@ def main(
     method: Annotated[list[str] | None, typer.Option(help="Repeatable. Default: all.")] = None,
     dataset: Annotated[str, typer.Option(help="The targets are for BSDS500's test split.")] = "bsds500",
     images: Annotated[int | None, typer.Option(min=1, help="Images behind each median. Default: 20.")] = None,
+    rounds: Annotated[int | None, typer.Option(min=1, help="Tries of each long timing. Default: 2.")] = None,
     quick: Annotated[bool, typer.Option("--quick", help="Try it out on tiny inputs.")] = False,
     earlier: Annotated[
         Path | None,
@@ -76,7 +77,9 @@ def main(
     not installed are skipped; docs/speed.md says how to add them.
     """
     options = replace(QUICK if quick else Options(), dataset=dataset, methods=tuple(method or ()))
-    options = replace(options, images=images or options.images, earlier=earlier)
+    options = replace(
+        options, images=images or options.images, rounds=rounds or options.rounds, earlier=earlier
+    )
     sections, failed = [str(name) for name in section or SECTIONS], []
     try:
         for name in options.methods:

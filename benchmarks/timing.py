@@ -23,7 +23,7 @@ from superbench.files.pixels import Image
 from superbench.methods import METHODS, get_method
 
 K = 400
-_SECONDS_PER_CASE = 2  # A slow case stops after this long, on fewer images.
+_SECONDS_PER_CASE = 1  # A slow case stops after this long, on fewer images.
 _FEWEST_IMAGES = 3
 _IMAGES_FOR_Y = 7
 
