@@ -8,8 +8,7 @@ from numpy.typing import NDArray
 from superbench.files.pixels import Image
 from superbench.kernels.colour import lab_planes
 
-# With this, RGB photographs taken as bands give superpixels as compact as their Lab does.
-_LAB_UNITS = 125.0
+_LAB_UNITS = 100.0  # Black and white are as far apart as in L.
 
 
 def band_scale(count: int) -> float:
