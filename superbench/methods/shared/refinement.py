@@ -124,7 +124,7 @@ def _move_blocks(
 
         record = 0 if planes.size else block * length
         if planes.size:
-            y, x = np.uint32(block) // np.uint32(stride), np.uint32(block) % np.uint32(stride)
+            y, x = int(np.uint32(block) // np.uint32(stride)), int(np.uint32(block) % np.uint32(stride))
             store(records, 0, pixel_lanes(planes, y - 1, x - 1, 0))
             for lane in range(LANES, length, LANES):
                 store(records, lane, pixel_lanes(planes, y - 1, x - 1, lane))
@@ -240,9 +240,9 @@ def refine_levels(levels: list[Level], start: np.ndarray, energy: Energy, iterat
             pairs = block_pair_weights(energy.pair_weights, grid).reshape(4, -1)
         per_area = lane_weights / np.float32(math.prod(grid.mean_block))
         weights = (per_area, _ring_costs(grid, energy), pairs, size_weight)
-        blocks = level.records, _NO_PLANES
-        if level.records is None:
-            blocks = np.zeros((1, 1, means.shape[1]), np.float32), level.planes
+        blocks: _Blocks = np.zeros((1, 1, means.shape[1]), np.float32), level.planes
+        if level.records is not None:
+            blocks = level.records, _NO_PLANES
         queue, waiting = np.empty(1 << labels.size.bit_length(), np.int32), np.ones(labels.size, np.uint8)
         for _ in range(iterations):
             count = list_boundary(labels.reshape(-1), labels.shape[1], waiting, queue)
