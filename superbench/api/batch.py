@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import superbench
-from superbench.api.choosing import Choice
+from superbench.api.choosing import ChosenMethod
 from superbench.api.jobs import Job
 from superbench.api.stamps import STAMP_KEY, make_stamp, read_stamp, remove_output, stamping
 from superbench.errors import InputError
@@ -40,7 +40,7 @@ class Done:
 class Batch:
     """What is the same for every image."""
 
-    choice: Choice
+    choice: ChosenMethod
     k: int
     value_range: tuple[float, float] | None
     bands: tuple[int, ...] | None

@@ -21,7 +21,7 @@ type MethodLike = str | Callable[..., ArrayLike]
 
 
 @dataclass(frozen=True)
-class Choice:
+class ChosenMethod:
     """A method with checked parameters."""
 
     run: Callable[[Image, int], NDArray[np.int32]]
@@ -33,14 +33,14 @@ class Choice:
         return self.run(image, check_k(k, image.pixels))
 
 
-def choose(method: MethodLike, m: float | None, parameters: Mapping[str, Any]) -> Choice:
+def choose(method: MethodLike, m: float | None, parameters: Mapping[str, Any]) -> ChosenMethod:
     """Check everything that needs no image, and get any weights. A user's module is imported here."""
     if isinstance(method, str) and method.lower() in METHODS:
         return _built_in(method.lower(), m, parameters)
     return _users(method, m, parameters)
 
 
-def _built_in(name: str, m: float | None, parameters: Mapping[str, Any]) -> Choice:
+def _built_in(name: str, m: float | None, parameters: Mapping[str, Any]) -> ChosenMethod:
     method = get_method(name)
     setting = method.configure(1.0 if m is None else m, **parameters)
     if setting.edges in SUPPLIED:
@@ -52,10 +52,10 @@ def _built_in(name: str, m: float | None, parameters: Mapping[str, Any]) -> Choi
         return method.labels(prepared, method.size_for(prepared, k, setting), setting)
 
     detector = method.detector(setting)
-    return Choice(run, lambda: (name, method.version, detector and detector.version, setting))
+    return ChosenMethod(run, lambda: (name, method.version, detector and detector.version, setting))
 
 
-def _users(method: MethodLike, m: float | None, parameters: Mapping[str, Any]) -> Choice:
+def _users(method: MethodLike, m: float | None, parameters: Mapping[str, Any]) -> ChosenMethod:
     from superbench.methods.external.loading import find_address, load_function, returned_labels
     from superbench.methods.external.signature import Signature
     from superbench.methods.external.watching import content_digest, watcher
@@ -86,4 +86,4 @@ def _users(method: MethodLike, m: float | None, parameters: Mapping[str, Any]) -
         files = [*watcher().modules, *named_files(values.values(), Path.cwd())]
         return getattr(function, "__name__", ""), values, sorted(map(content_digest, files))
 
-    return Choice(partial(segment_within, segment=call), identity, is_users=True)
+    return ChosenMethod(partial(segment_within, segment=call), identity, is_users=True)

@@ -60,7 +60,7 @@ def compare(
     """
     from superbench.experiment.replay import StoredOriginals
     from superbench.report.figures.drawing import FULL_WIDTH, SUFFIXES, house_style, save_drawing
-    from superbench.report.figures.exhibit import Subject, exhibit_with
+    from superbench.report.figures.exhibit import Specimen, exhibit_with
     from superbench.report.figures.painting import Window
     from superbench.report.figures.plate import DPI, PlateOptions, build_plate, draw_plate
 
@@ -71,7 +71,9 @@ def compare(
     frame, runs = load(sources, filters)
     exhibit, images = exhibit_with(frame, presentation, image or [])
     originals = StoredOriginals(folders(sources), runs, run_user_code=True)
-    subjects = [Subject(exhibit, one, originals, annotation) for one in images or exhibit.examples(_EXAMPLES)]
+    subjects = [
+        Specimen(exhibit, one, originals, annotation) for one in images or exhibit.examples(_EXAMPLES)
+    ]
     options = PlateOptions(
         scores=(
             [name for name in exhibit.scores.chosen if name in exhibit.scores.metrics] or [exhibit.metric]

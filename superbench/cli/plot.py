@@ -66,7 +66,7 @@ def plot(
     from superbench.analysis.scores import score_conditions
     from superbench.report.figures.choices import choose_colours, choose_panels
     from superbench.report.figures.curves import Drafts
-    from superbench.report.figures.drawing import SUFFIXES, Look, save_figure
+    from superbench.report.figures.drawing import SUFFIXES, Finish, save_figure
 
     if not (x or y) and (along or xlim or ylim):
         raise InputError("--along, --xlim and --ylim need --x or --y")
@@ -83,7 +83,7 @@ def plot(
     if separate:
         figures = [panel for figure in figures for panel in figure.separated()]
 
-    target, look = out or home(sources) / "figures", Look(title, notes, width)
+    target, look = out or home(sources) / "figures", Finish(title, notes, width)
     if target.suffix.lower() in SUFFIXES and not target.is_dir():
         if len(figures) > 1:
             raise InputError(

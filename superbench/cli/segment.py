@@ -10,7 +10,7 @@ from superbench.errors import InputError
 from superbench.files.listing import bullets
 
 if TYPE_CHECKING:
-    from superbench.api.choosing import Choice
+    from superbench.api.choosing import ChosenMethod
 
 
 class LabelFormat(StrEnum):
@@ -93,7 +93,7 @@ def segment(
     raise typer.Exit(int(done < len(jobs)))
 
 
-def _chosen(text: str, m: float | None) -> Choice:
+def _chosen(text: str, m: float | None) -> ChosenMethod:
     from superbench.api.choosing import choose
     from superbench.experiment.shorthand import parse_method
 

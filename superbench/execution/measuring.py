@@ -14,7 +14,7 @@ from superbench.metrics.scoring import GroundTruth, Scorer
 _GRID_METRICS = ("ASA", "CD", "EV")
 
 
-class Subject:
+class ScoredImage:
     """An image with its annotations, as all methods' tasks on it share them."""
 
     def __init__(self, dataset: Dataset, image_id: str) -> None:

@@ -10,7 +10,7 @@ from superbench import __version__
 from superbench.datasets import Dataset, open_dataset
 from superbench.errors import InputError
 from superbench.execution.degradations import degraded
-from superbench.execution.measuring import Subject
+from superbench.execution.measuring import ScoredImage
 from superbench.execution.segmenters.base import Scene, Segment, Segmented
 from superbench.execution.stopwatch import Stopwatch
 from superbench.execution.tasks import Case, Existing, ImageReference, Outcome, Purpose, Step, Task
@@ -47,10 +47,10 @@ def check_requirements(steps: list[Step], version: str) -> Iterator[None]:
 
 
 @lru_cache(1)
-def _subject(image: ImageReference) -> Subject:
+def _subject(image: ImageReference) -> ScoredImage:
     """Tasks come in the order of their images, so the next one often needs the same."""
     _check_image(image)
-    return Subject(_open(image.source), image.id)
+    return ScoredImage(_open(image.source), image.id)
 
 
 class _Performer:
@@ -78,7 +78,7 @@ class _Performer:
             write_labels(source.file, subject.numbered(labels))
         return Outcome(measured, cost, random, loaded_files=step.case.variant.segmenter.loaded_files())
 
-    def _segment(self, step: Step, subject: Subject) -> Segmented:
+    def _segment(self, step: Step, subject: ScoredImage) -> Segmented:
         case = step.case
         _check_code(case)
         check_k(case.k, subject.image.pixels)
@@ -93,7 +93,7 @@ class _Performer:
         return self._started[1](case.k, case.variant)
 
 
-def _connected(labels: np.ndarray, case: Case, subject: Subject) -> np.ndarray:
+def _connected(labels: np.ndarray, case: Case, subject: ScoredImage) -> np.ndarray:
     return connect(labels, case.k, subject.image.mask) if case.variant.connect else labels
 
 

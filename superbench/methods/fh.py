@@ -15,7 +15,7 @@ _USUAL_SLOPE = -0.7  # Of log count against log scale, on photographs.
 _LONGEST_STEP = 2.0  # In log scale.
 
 
-class Size(NamedTuple):
+class Coarseness(NamedTuple):
     """The two arguments of `felzenszwalb` that set the count."""
 
     scale: float
@@ -27,7 +27,7 @@ class _Trial(NamedTuple):
     excess: float  # log(count / K)
 
 
-def _segment(image: np.ndarray, size: Size, sigma: float, **_: float) -> np.ndarray:
+def _segment(image: np.ndarray, size: Coarseness, sigma: float, **_: float) -> np.ndarray:
     return felzenszwalb(image, size.scale, sigma, size.min_size, channel_axis=-1)
 
 
@@ -49,20 +49,20 @@ def _next_log_scale(trials: list[_Trial]) -> float:
     return trials[-1].log_scale + min(max(step, -_LONGEST_STEP), _LONGEST_STEP)
 
 
-def _calibrate(image: np.ndarray, k: int, sigma: float, min_size_factor: float) -> Size:
+def _calibrate(image: np.ndarray, k: int, sigma: float, min_size_factor: float) -> Coarseness:
     if k == 1:
-        return Size(math.inf, 0)
+        return Coarseness(math.inf, 0)
     area = image.shape[0] * image.shape[1] / k
     min_size = int(min_size_factor * area)
     trials: list[_Trial] = []
     for _ in range(MOST_RUNS):
         log_scale = _next_log_scale(trials) if trials else _first_log_scale(image, area)
-        count = _segment(image, Size(math.exp(log_scale), min_size), sigma).max() + 1
+        count = _segment(image, Coarseness(math.exp(log_scale), min_size), sigma).max() + 1
         trials.append(_Trial(log_scale, math.log(count / k)))
         if abs(count - k) <= TOLERANCE * k:
             break
     # The count is not strictly monotone, so the last trial need not be the closest.
-    return Size(math.exp(min(trials, key=lambda trial: abs(trial.excess)).log_scale), min_size)
+    return Coarseness(math.exp(min(trials, key=lambda trial: abs(trial.excess)).log_scale), min_size)
 
 
 METHOD = Method(

@@ -76,6 +76,11 @@ def without_other_versions(rows: pd.DataFrame, notes: list[str], keep: int = -1)
             other = rows["scoring_digest"].isin([digest for digest in used if used[digest] != kept])
             rows = rows.assign(**{name: rows[name].mask(other)})
             notes.append(f"The metric {name} changed; its other versions' scores are hidden.")
+    # Format 1, which does not say how much is unknown, scored BR by another rule beside unknown pixels.
+    if (other := rows["unknown"].isna() & rows["BR"].notna()).any() and (rows["unknown"] > 0).any():
+        other &= rows.groupby(["dataset", "image"])["unknown"].transform("max") > 0
+        rows = rows.assign(BR=rows["BR"].mask(other))
+        notes += ["BR changed beside unknown pixels; its older scores are hidden."] * bool(other.any())
     return rows
 
 

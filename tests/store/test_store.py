@@ -228,3 +228,12 @@ def test_a_folder_shows_exactly_the_last_row_of_each_key(tmp_path_factory, runs)
     last = {(one["image"], one["k"], one["m"]): one for rows in runs for one in rows}
     expected = as_table(list(last.values())).to_pandas().sort_values(KEY, ignore_index=True)
     pd.testing.assert_frame_equal(frame[[*KEY, "BR", "status"]], expected[[*KEY, "BR", "status"]])
+
+
+def test_recall_from_before_the_void_rule_shares_no_column_with_later_recall(tmp_path):
+    frame = store(
+        tmp_path,
+        [row(), row(image="8")],
+        [row(method="b", unknown=0.1), row(method="b", image="8", unknown=0)],
+    )
+    np.testing.assert_array_equal(frame["BR"], [np.nan, 0.5, 0.5, 0.5])

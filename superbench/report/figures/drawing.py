@@ -53,7 +53,7 @@ _LOOK = {
 
 
 @dataclass(frozen=True)
-class Look:
+class Finish:
     """`width` is in inches; without it, one panel is a column wide and several span the page."""
 
     title: bool = True
@@ -76,7 +76,7 @@ def save_drawing(drawing: matplotlib.figure.Figure, path: Path, title: str, dpi:
         drawing.savefig(temporary, format=form, dpi=dpi, metadata=metadata)
 
 
-def save_figure(figure: Figure, paths: list[Path], look: Look) -> None:
+def save_figure(figure: Figure, paths: list[Path], look: Finish) -> None:
     """Write the figure to each path, and its numbers to one that ends in .csv."""
     with house_style():
         drawing = draw(figure, look)
@@ -89,7 +89,7 @@ def save_figure(figure: Figure, paths: list[Path], look: Look) -> None:
                 drawing.set_layout_engine("none")
 
 
-def draw(figure: Figure, look: Look) -> matplotlib.figure.Figure:
+def draw(figure: Figure, look: Finish) -> matplotlib.figure.Figure:
     """The panels in a grid, above a shared legend and the notes."""
     count = len(figure.panels)
     width = look.width or (_COLUMN_WIDTH if count == 1 else FULL_WIDTH)

@@ -89,7 +89,7 @@ class Exhibit:
         return found
 
 
-class Subject:
+class Specimen:
     """One image with one of its annotations, counted from 1, and the exhibit's rows on it."""
 
     def __init__(self, exhibit: Exhibit, image: str, originals: Originals, annotation: int = 1) -> None:

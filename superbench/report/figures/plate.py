@@ -18,7 +18,7 @@ from superbench.analysis.scores import Point, marks_of
 from superbench.errors import InputError
 from superbench.report.escaping import printable
 from superbench.report.figures.drawing import FULL_WIDTH, NOTE_LINE, add_notes, wrapped_notes
-from superbench.report.figures.exhibit import Exhibit, Subject
+from superbench.report.figures.exhibit import Exhibit, Specimen
 from superbench.report.figures.painting import KEY, Layers, Pixels, Window
 
 DPI = 400
@@ -66,7 +66,7 @@ class Plate:
 
 
 def build_plate(
-    exhibit: Exhibit, subjects: list[Subject], zooms: list[Window], options: PlateOptions
+    exhibit: Exhibit, subjects: list[Specimen], zooms: list[Window], options: PlateOptions
 ) -> Plate:
     """`zooms` holds no window, one for all images, or one for each."""
     windows = _windows(subjects, zooms, exhibit.k)
@@ -91,7 +91,7 @@ def build_plate(
     return Plate(columns, windows, explain_marks(marks_of(drawn)), left_out)
 
 
-def _tile(subject: Subject, point: Point, options: PlateOptions) -> Tile:
+def _tile(subject: Specimen, point: Point, options: PlateOptions) -> Tile:
     layers = subject.segmented(point)
     layers = replace(
         layers,
@@ -101,7 +101,7 @@ def _tile(subject: Subject, point: Point, options: PlateOptions) -> Tile:
     return Tile(layers, [] if options.scores is None else subject.scores_of(point, options.scores))
 
 
-def _windows(subjects: list[Subject], zooms: list[Window], k: int) -> list[Window]:
+def _windows(subjects: list[Specimen], zooms: list[Window], k: int) -> list[Window]:
     if not zooms:
         return [subject.plain.busiest(k) for subject in subjects]
     if len(zooms) not in (1, len(subjects)):

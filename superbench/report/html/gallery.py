@@ -11,7 +11,7 @@ import PIL.Image
 
 from superbench.analysis.scores import Point
 from superbench.errors import InputError
-from superbench.report.figures.exhibit import Exhibit, Originals, Subject
+from superbench.report.figures.exhibit import Exhibit, Originals, Specimen
 from superbench.report.figures.painting import KEY, Layers, Pixels, Window
 
 _EXAMPLES = 3
@@ -80,9 +80,9 @@ class Gallery:
                     views = self._views(layers, layers.busiest(point.k))
             yield Card(image, f"{self.metric} {score:.3f}; all methods {typical:.3f}", views)
 
-    def _open(self, image: str) -> Subject | None:
+    def _open(self, image: str) -> Specimen | None:
         with self._noting():
-            return Subject(self._exhibit, image, self._originals) if self._originals else None
+            return Specimen(self._exhibit, image, self._originals) if self._originals else None
         return None
 
     @contextmanager
