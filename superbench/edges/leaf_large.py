@@ -1,4 +1,4 @@
-"""LEAF-large's network: our head on SAM 2.1's image encoder. training/leaf trains it.
+"""LEAF-large's network: our two heads on SAM 2.1's image encoder. training/leaf trains it.
 
 The shipped graph holds our weights alone, and refers to SAM's by their places in the downloaded file.
 """
@@ -32,7 +32,7 @@ def fetch() -> Weights:
 NETWORK = Network(
     Weights(
         Path(__file__).with_suffix(".onnx"),
-        "2c2d6fae0455ba83c88721af9ee0bedbd1ca37d2a92a6df6910e8857af295e04",
+        "2afdec3c3251e086f3e54bccbe0f756b9136b0a757ddc640946a839e4c5b9dbb",
     ),
     tile_side=512,
     outside=fetch,
@@ -40,7 +40,7 @@ NETWORK = Network(
 
 
 def predict(image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The (H, W) edge probabilities and the (8, H, W) embedding of an RGB image, meant as in `leaf`."""
+    """The (H, W) edge probabilities and the (16, H, W) embedding of an RGB image, meant as in `leaf`."""
     strength, embedding = NETWORK.edges(image.transpose(2, 0, 1), "embedding")
     return strength, embedding
 

@@ -9,14 +9,14 @@ from superbench.methods.leaf.recipe import Recipe, leaf_method
 
 RECIPE = Recipe(
     network=lambda rgb, lab: predict(rgb),
-    lab_weights=(0.73, 1.4, 1.4),
-    position_weight=1170.0,
+    lab_weights=(0.7, 1.4, 1.4),
+    position_weight=1070.0,
     small_cell_area=1600,
-    start_position=0.61,
-    start_boundary=0.63,
-    smoothness=98.0,
-    embedding_weight=67.0,
-    edge_scale=0.034,
+    start_position=0.56,
+    start_boundary=0.56,
+    smoothness=87.0,
+    embedding_weight=61.0,
+    edge_scale=0.03,
     iterations=4,
 )
 

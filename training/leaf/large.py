@@ -57,3 +57,20 @@ class LargeNetwork(nn.Module):
         planes = functional.interpolate(self.spread(planes), rgb.shape[2:], mode="bilinear")
         planes = self.finish(planes + self.detail((rgb - self.mean) / self.deviation))
         return self.output_edges(planes), self.output_embedding(planes)
+
+
+class Ensemble(nn.Module):
+    """Networks that share one pass through the trunk. Their edges and squared distances are averaged."""
+
+    def __init__(self, members: list[LargeNetwork]) -> None:
+        super().__init__()
+        for member in members[1:]:
+            del member.trunk
+        self.members = nn.ModuleList(members)
+        self.trunk_maps = members[0].trunk_maps
+
+    def forward(self, rgb: Tensor) -> tuple[Tensor, Tensor]:
+        maps = self.trunk_maps(rgb)
+        logits, embeddings = zip(*(member(rgb, maps) for member in self.members), strict=True)
+        mean = torch.cat(logits, 1).sigmoid().mean(1, keepdim=True)
+        return mean.logit(1e-6), torch.cat(embeddings, 1) / len(embeddings) ** 0.5

@@ -1,4 +1,4 @@
-"""Trains LEAF-large's head on the frozen trunk. The defaults made the shipped weights."""
+"""Trains a head of LEAF-large on the frozen trunk. docs/leaf.md has the shipped weights' commands."""
 
 from pathlib import Path
 

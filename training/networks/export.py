@@ -10,7 +10,7 @@ import typer
 from torch import Tensor, nn
 
 from training.dal.network import AffinityNetwork
-from training.leaf.large import LargeNetwork
+from training.leaf.large import Ensemble, LargeNetwork
 from training.leaf.network import Network
 from training.leaf.trunk import PREFIX
 
@@ -29,9 +29,13 @@ class _Deployed(nn.Module):
         return logits.sigmoid(), *others
 
 
-def _traced(network: nn.Module, checkpoint: Path, *names: str) -> onnx.ModelProto:
-    """The graph, whose input and outputs have those names."""
+def _loaded(network: nn.Module, checkpoint: Path) -> nn.Module:
     network.load_state_dict(torch.load(checkpoint)["network"])
+    return network
+
+
+def _traced(network: nn.Module, *names: str) -> onnx.ModelProto:
+    """The graph, whose input and outputs have those names."""
     # Buffers keep their names in the graph only if they are persistent.
     for module in network.modules():
         for name, buffer in list(module.named_buffers(recurse=False)):
@@ -57,7 +61,7 @@ def _refer_to_trunk(model: onnx.ModelProto, trunk: Path) -> None:
         header = json.loads(file.read(int.from_bytes(file.read(8), "little")))
         data_start = file.tell()
     for tensor in model.graph.initializer:
-        if entry := header.get(PREFIX + tensor.name.removeprefix("network.trunk.")):
+        if entry := header.get(PREFIX + tensor.name.removeprefix("network.members.0.trunk.")):
             start, stop = entry["data_offsets"]
             onnx.external_data_helper.set_external_data(tensor, trunk.name, data_start + start, stop - start)
             tensor.ClearField("raw_data")
@@ -66,13 +70,18 @@ def _refer_to_trunk(model: onnx.ModelProto, trunk: Path) -> None:
 @app.command()
 def leaf(checkpoint: Path, output: Path) -> None:
     """Export LEAF's network."""
-    output.write_bytes(_traced(Network(), checkpoint, "lab", "edges", "embedding").SerializeToString())
+    output.write_bytes(
+        _traced(_loaded(Network(), checkpoint), "lab", "edges", "embedding").SerializeToString()
+    )
 
 
 @app.command()
-def leaf_large(checkpoint: Path, trunk: Path, output: Path) -> None:
-    """Export LEAF-large's network, without the tensors of TRUNK, SAM 2.1's model.safetensors."""
-    model = _traced(LargeNetwork(trunk), checkpoint, "rgb", "edges", "embedding")
+def leaf_large(checkpoints: list[Path], trunk: Path, output: Path) -> None:
+    """Export LEAF-large's heads, without the tensors of TRUNK, SAM 2.1's model.safetensors."""
+    members = [LargeNetwork(trunk) for _ in checkpoints]
+    for member, checkpoint in zip(members, checkpoints, strict=True):
+        _loaded(member, checkpoint)
+    model = _traced(Ensemble(members), "rgb", "edges", "embedding")
     _refer_to_trunk(model, trunk)
     output.write_bytes(model.SerializeToString())
 
@@ -80,7 +89,9 @@ def leaf_large(checkpoint: Path, trunk: Path, output: Path) -> None:
 @app.command()
 def dal(checkpoint: Path, output: Path) -> None:
     """Export DAL's network."""
-    output.write_bytes(_traced(AffinityNetwork(), checkpoint, "rgb", "affinities").SerializeToString())
+    output.write_bytes(
+        _traced(_loaded(AffinityNetwork(), checkpoint), "rgb", "affinities").SerializeToString()
+    )
 
 
 if __name__ == "__main__":
