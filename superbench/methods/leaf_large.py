@@ -1,6 +1,6 @@
 """LEAF-large: LEAF's merging and refinement, on a network that is built on SAM 2.1's image encoder.
 
-training/leaf/constants.py chose its constants on the BSDS500 validation split.
+Its constants were chosen on the BSDS500 validation split, with training/leaf/constants.py.
 """
 
 from superbench.edges.leaf_large import fetch, predict
