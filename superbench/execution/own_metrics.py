@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from superbench.errors import InputError
 from superbench.execution.segmenters.function import inspected
 from superbench.execution.segmenters.own import Files, digested, unchanged
 from superbench.methods.external.inspection import watched_import
-from superbench.methods.external.loading import Address
+from superbench.methods.external.loading import Address, load_function
 from superbench.methods.external.watching import short_digest, watcher
 from superbench.methods.parameters import Parameter
 from superbench.metrics import Metric
@@ -37,7 +36,7 @@ class OwnMetric:
         """The function gets copies, which it is free to change."""
         if not unchanged(self.files):
             raise InputError(f"the files behind {self.name} differ from those the run was planned with")
-        result = watched_import(self.address)(labels.copy(), [truth.copy() for truth in truths], image.copy())
+        result = load_function(self.address)(labels.copy(), [truth.copy() for truth in truths], image.copy())
         value = np.asarray(result)
         if value.shape != () or value.dtype.kind not in "biuf" or math.isinf(value):
             raise InputError(f"the metric {self.name} must return a finite number or NaN, not {result!r:.60}")
@@ -57,5 +56,6 @@ def _inspect(address: Address) -> Iterator[OwnMetric]:
         tolerance=Parameter(0.0, "").checked("tolerance", getattr(function, "tolerance", 0.0)),
         version="_".join(str(getattr(function, "version", "")).split()),
     )
-    modules: set[Path] = watcher().modules
-    yield OwnMetric(name, metric, address, digested(modules))
+    # The system's files would give it another version on each machine.
+    data = {file for file in watcher().new_files(name) if file.is_relative_to(address.folder)}
+    yield OwnMetric(name, metric, address, digested(watcher().modules | data))

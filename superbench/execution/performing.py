@@ -65,9 +65,8 @@ class _Performer:
         subject, source = _subject(step.case.image), step.labels
         if isinstance(source, Existing):
             labels = read_labels(source.file, subject.image.shape)
-            labels = (
-                _connected(labels, step.case, subject) if source.digest else labels
-            )  # A saved map already is.
+            if source.digest:  # A saved map is connected already.
+                labels = _connected(labels, step.case, subject)
             return Outcome(subject.measure(labels, step), source.cost, source.random)
         labels, cost, random = self._segment(step, subject)
         if self._purpose is Purpose.COMPILE:
@@ -76,7 +75,9 @@ class _Performer:
         measured = subject.measure(labels, step)
         if source.file:
             write_labels(source.file, subject.numbered(labels))
-        return Outcome(measured, cost, random, loaded_files=step.case.variant.segmenter.loaded_files())
+        # A file is reported once, so not to a spot check, whose outcome is not stored.
+        loaded = step.case.variant.segmenter.loaded_files() if self._purpose is Purpose.MEASURE else {}
+        return Outcome(measured, cost, random, loaded_files=loaded)
 
     def _segment(self, step: Step, subject: ScoredImage) -> Segmented:
         case = step.case

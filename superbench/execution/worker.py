@@ -58,7 +58,7 @@ def allow(seconds: float) -> None:
 
 def describe(error: BaseException) -> str:
     """An exception as one line, with the place that raised it unless it is one of our own messages."""
-    text = " ".join(str(error).split())[:1000]
+    text = " ".join(str(error).split())[:1000].encode(errors="backslashreplace").decode()
     if isinstance(error, InputError):
         return text
     place = traceback.extract_tb(error.__traceback__)[-1]

@@ -144,7 +144,7 @@ class Entry(BaseModel):
         self._allow_only("a function", "name", "depends")
         address, text = self._handed_over
         found = inspected(inspect_method, address)
-        signature, files = found.signature, self._files(*found.modules)
+        signature, files = found.signature, self._files(*found.modules, *filter(None, [address.file]))
         options, parameters = self._split(
             self.parameters if signature.takes_any else signature.keywords, workers=found.workers
         )

@@ -50,7 +50,9 @@ def plan_import(folder: Path, sweep: Sweep, name: str | None, names: Names) -> P
         for image in images
         for k, own in files.items()
     )
-    return Plan(as_tasks(steps), {dataset_name: dataset})
+    stated = ks or any(map(k_of, [folder.resolve(), *folder.iterdir()]))
+    counted = "" if stated else names.claim("maps", place.name, place)
+    return Plan(as_tasks(steps), {dataset_name: dataset}, counted)
 
 
 def plan_rescoring(results: Path, sweep: Sweep, _: Names) -> Plan:
@@ -69,10 +71,16 @@ def plan_rescoring(results: Path, sweep: Sweep, _: Names) -> Plan:
         for rows in Stored(frame)
         if (saved := latest_labels(rows, results.absolute())) and (row := rows[0])["status"] == "ok"
     ]
-    if not steps:
-        raise InputError(f"{results} holds no label maps; repeat its run with --save-labels")
     used = {step.case.image for step in steps}
     datasets = {name: open_dataset(sources[name], check=False) for name in {one.dataset for one in used}}
+    held = set()  # A map of an image that has since changed or gone is outdated.
     for name, dataset in datasets.items():
-        dataset.check(one.id for one in used if one.dataset == name)
+        ids = {one.id for one in used if one.dataset == name}.intersection(dataset.ids("all"))
+        dataset.check(ids)
+        held |= {(name, one, dataset.digest(one)) for one in ids}
+    steps = [step for step in steps if ((image := step.case.image).dataset, image.id, image.digest) in held]
+    if not steps:
+        raise InputError(
+            f"{results} holds no label maps of today's images; repeat its run with --save-labels"
+        )
     return Plan(as_tasks(steps), datasets)

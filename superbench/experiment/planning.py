@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
 from pathlib import Path
 from typing import NamedTuple
@@ -42,6 +43,12 @@ class Plan:
 
     tasks: list[Task]
     datasets: dict[str, Dataset]
+    counted: str = ""  # The name of a folder of imported maps whose K is their mean count.
+
+    @cached_property
+    def keys(self) -> set[Key]:
+        """Those of the rows that it asks for."""
+        return {step.case.key(protocol) for step in self.steps for protocol in step.protocols}
 
     @property
     def steps(self) -> Iterator[Step]:

@@ -76,9 +76,8 @@ def _label_file(folder: Path, case: Case) -> Path:
     """Readable, with digests that keep it apart from every other case's."""
     key = case.key()
     parts = [key.method, key.params, key.m and f"m={key.m:g}", key.degradation, key.seed]
-    readable = re.sub(r"[^\w=.-]+", "_", "_".join(map(str, filter(None, parts))), flags=re.ASCII).lstrip(".")[
-        :60
-    ]
+    text = "_".join(map(str, filter(None, parts)))
+    readable = re.sub(r"[^\w=.-]+", "_", text, flags=re.ASCII).lstrip(".")[:60]
     variant = f"{readable}_{short_digest(*key._replace(k=0, image=''), case.variant.identity)[:10]}"
     name = f"{quote(key.image, safe=' ')}_{case.image.digest[:8]}.png"
     return folder / LABELS / quote(key.dataset, safe=" ") / variant / str(key.k) / name

@@ -36,7 +36,7 @@ _SECONDS_BETWEEN_RECORDS = 2
 def compute(
     make_plan: Callable[[Names], Plan], execution: Execution, document: dict[str, Any]
 ) -> pd.DataFrame:
-    """All rows that a plan asks for, old and new, with those of any spot check that failed."""
+    """All rows that a plan asks for, old and new."""
     out = execution.out
     if out.exists() and not out.is_dir():
         raise InputError(f"--out must be a folder, and {out} is a file")
@@ -47,7 +47,9 @@ def compute(
     except Unusable as error:
         if is_results_folder(out) and (stored.rows[error.column] == error.name).any():
             failure = {"column": error.column, "name": error.name, "error": str(error)}
-            with RunWriter(out, run_record(document) | {"planned": {}, "failure": failure}):
+            with RunWriter(
+                out, run_record(document, 0, execution.scheduler) | {"planned": {}, "failure": failure}
+            ):
                 pass
         raise
     for dataset in plan.datasets.values():
@@ -70,7 +72,7 @@ def compute(
             for step, outcome in check.failed:
                 writer.add(rows_of(step, outcome, out))
             dispatch(pending, workers, save)
-    return _asked_for(load_results(out), [*plan.steps, *(step for step, _ in check.failed)])
+    return _asked_for(load_results(out), plan)
 
 
 def _start_workers(tasks: list[Task], execution: Execution) -> Workers:
@@ -101,8 +103,8 @@ def _without(rows: pd.DataFrame, outdates: list[Outdating]) -> pd.DataFrame:
 
 
 def _tell(outdates: list[Outdating], check: Check) -> None:
-    for outdating in outdates + check.outdates:
-        say(f"{outdating['why']}, so those stored rows are outdated.")
+    for why in dict.fromkeys(one["why"] for one in outdates + check.outdates):
+        say(f"{why}, so those stored rows are outdated.")
     for name in sorted(check.random):
         say(f"{name} is random: it differs from itself. Its rows are kept while its files stay the same.")
 
@@ -154,6 +156,10 @@ class _Saver:
         self._progress.count(rows)
 
 
-def _asked_for(frame: pd.DataFrame, steps: list[Step]) -> pd.DataFrame:
-    wanted = {step.case.key(protocol) for step in steps for protocol in step.protocols}
-    return frame.loc[[key_of(row) in wanted for row in stored_rows(frame[KEY])]].reset_index(drop=True)
+def _asked_for(frame: pd.DataFrame, plan: Plan) -> pd.DataFrame:
+    frame = frame.loc[[key_of(row) in plan.keys for row in stored_rows(frame[KEY])]]
+    if missing := len(plan.keys) - len(frame):
+        raise InputError(
+            f"another run in the same folder has outdated {missing} of these rows; repeat this one"
+        )
+    return frame.reset_index(drop=True)

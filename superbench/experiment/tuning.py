@@ -203,5 +203,8 @@ def _method_table(choice: Choice, folder: Path) -> dict[str, Any]:
 
 def _relative(path: Path, folder: Path) -> str:
     """Always with a leading dot, so that a folder is not taken for a data set's name."""
-    text = Path(os.path.relpath(path.resolve(), folder.resolve())).as_posix()
+    path, folder = path.resolve(), folder.resolve()
+    if path.drive != folder.drive:
+        return path.as_posix()
+    text = Path(os.path.relpath(path, folder)).as_posix()
     return text if text.startswith(".") else f"./{text}"

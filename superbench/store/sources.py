@@ -126,9 +126,9 @@ def _methods_apart(rows: pd.DataFrame, part: Results, label: str) -> Results:
     differs = (both["code_x"] != both["code_y"]) | (same_input & (both["identity_x"] != both["identity_y"]))
     # A built-in method's version vouches for it, whatever another processor's rounding does.
     undeclared = both["method"][~both["code_x"].str.fullmatch(r"v\d+")].unique()
-    ours, theirs = (
-        frame[frame["method"].isin(undeclared) & frame["random"].ne(True)] for frame in (rows, part.rows)
-    )
+    # Only the rows that were made twice show that a method is random.
+    random = {name for frame in (rows, part.rows) for name in frame["method"][frame["random"].eq(True)]}
+    ours, theirs = (frame[frame["method"].isin({*undeclared} - random)] for frame in (rows, part.rows))
     cases = ours.merge(theirs, on=_JOINED_KEY)
     other_labels = (cases["CO_x"] - cases["CO_y"]).abs() > _OTHER_LABELS
     differing = {*both["method"][differs], *cases["method"][other_labels]}

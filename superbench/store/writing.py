@@ -11,6 +11,7 @@ from typing import Self
 
 from filelock import BaseFileLock, FileLock, Timeout
 
+from superbench.errors import InputError
 from superbench.files.atomic import writing
 from superbench.store.encoding import Damaged, encode_line
 from superbench.store.journal import append_to_journal, seal_journal
@@ -18,6 +19,7 @@ from superbench.store.reading import Results, read_folder
 from superbench.store.schema import DAMAGED, JOURNALS, ROWS, RUNS, Record, Row
 
 _ROWS_PER_FILE = 4000
+_RUN_FILE = re.compile(r"(r\d{6}|\d{8}T\d{12})_")  # In formats 2 and 1.
 
 
 class RunWriter:
@@ -100,6 +102,8 @@ def read_repairing(folder: Path, say: Callable[[str], None]) -> Results:
             return read_folder(folder)
         except Damaged as error:
             file = error.path
+            if not any(_RUN_FILE.match(one.name) for one in folder.glob("*/*")):
+                raise InputError(f"{file} is no file of superbench's; give another --out") from None
             say(f"{error}. It is now in {folder / DAMAGED}, and its rows count as missing.")
         (folder / DAMAGED).mkdir(exist_ok=True)
         file.replace(folder / DAMAGED / file.name)

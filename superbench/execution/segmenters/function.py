@@ -10,7 +10,7 @@ import numpy as np
 from superbench.errors import InputError
 from superbench.execution.sandbox import CallFailed, Sandbox
 from superbench.execution.segmenters.base import Variant
-from superbench.execution.segmenters.own import Own
+from superbench.execution.segmenters.own import Own, named_files
 from superbench.execution.stopwatch import Cost, Stopwatch
 from superbench.files.pixels import Image
 from superbench.methods.external.inspection import watched_import
@@ -38,13 +38,14 @@ class Function(Own):
         return super().is_current(variant) and bool(watched_import(self.address))
 
     def loaded_files(self) -> dict[str, str]:
-        fresh = set() if self.version else watcher().new_files() - {path for path, _ in self.files}
+        fresh = set() if self.version else watcher().new_files(self.name) - {path for path, _ in self.files}
         # Relative where possible, so that a project can be moved with its results.
         near = {path.relative_to(self.folder) if path.is_relative_to(self.folder) else path for path in fresh}
         return {str(path): content_digest(self.folder / path) for path in near}
 
     def _call(self, image: Image, k: int, variant: Variant, stopwatch: Stopwatch) -> tuple[np.ndarray, Cost]:
         function, pixels = watched_import(self.address), image.array.copy()  # It is free to draw on its copy.
+        watcher().ignore(named_files(variant.setting.own.values(), self.folder))  # They are in its identity.
         _seed_generators(variant.seed)
         with watcher().watching():
             result, cost = stopwatch.once(lambda: function(pixels, k, **variant.setting.own))

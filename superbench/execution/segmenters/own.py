@@ -46,7 +46,7 @@ class Own(Segmenter):
     folder: Path  # Where its paths start.
     version: str
     text: str = field(compare=False)
-    files: Files = field(compare=False)
+    files: Files = field(hash=False)
 
     def variant(self, m: float | None, given: dict[str, Value], seed: int | None = None) -> Variant:
         values, changed, m = self._arguments(m, given, seed)

@@ -17,12 +17,21 @@ from superbench.methods.external.watching import is_users
 
 
 class _Placeless(cloudpickle.Pickler):
-    """Leaves out the file and line of code, which a notebook changes with each execution of a cell."""
+    """Leaves out what changes with each execution: files and lines, the order of sets, the ids of classes."""
+
+    def persistent_id(self, value: Any) -> Any:
+        if type(value) in (set, frozenset) and all(isinstance(item, str | bytes) for item in value):
+            return sorted(map(repr, value))
+        return None
 
     def reducer_override(self, value: object) -> Any:
         if isinstance(value, CodeType):
             return tuple, ((value.co_code, value.co_consts, value.co_names, value.co_varnames),)
-        return super().reducer_override(value)
+        reduced = super().reducer_override(value)
+        if isinstance(value, type) and reduced is not NotImplemented and len(reduced) > 2:  # Sent whole.
+            members = {name: one for name, one in reduced[2][0].items() if name != "__firstlineno__"}
+            return list, ([value.__qualname__, value.__bases__],), members
+        return reduced
 
 
 def hand_over(function: Callable[..., Any]) -> tuple[Address, str]:

@@ -6,7 +6,8 @@ import os
 import site
 import sys
 import sysconfig
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
@@ -24,7 +25,8 @@ class Watcher:
     def __init__(self) -> None:
         self.modules: set[Path] = set()
         self._read: set[str] = set()
-        self._ignored: set[str] = set()  # Written by the function itself, or reported already.
+        self._ignored: set[str] = set()  # Written by the function itself, or accounted for elsewhere.
+        self._reported: dict[str, set[str]] = defaultdict(set)
         self._active = False
         sys.addaudithook(self._hear)
 
@@ -43,10 +45,14 @@ class Watcher:
                     self.modules.add(Path(file).resolve())
                     self._read.add(str(Path(file).absolute()))
 
-    def new_files(self) -> set[Path]:
-        """The user's files that were loaded since the last call."""
-        fresh = self._read - self._ignored
-        self._ignored |= fresh
+    def ignore(self, files: Iterable[Path]) -> None:
+        """Never report these."""
+        self._ignored.update(str(file.absolute()) for file in files)
+
+    def new_files(self, name: str) -> set[Path]:
+        """The user's files that are news to the function `name`. Those of one module share what it loads."""
+        fresh = self._read - self._ignored - self._reported[name]
+        self._reported[name] |= fresh
         return {path.resolve() for path in map(Path, fresh) if is_users(path)}
 
     def _hear(self, event: str, arguments: tuple[Any, ...]) -> None:
