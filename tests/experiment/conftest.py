@@ -32,6 +32,7 @@ class Outcome(NamedTuple):
 def scenes(tmp_path, monkeypatch):
     """Every test runs in a folder of its own that holds `scenes`: three test and two validation images."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("COLUMNS", raising=False)  # pytest-xdist sets it, and names would wrap.
     random = np.random.default_rng(0)
     for index, (name, split) in enumerate(
         zip(["007", "b", "c", "v", "w"], ["test"] * 3 + ["val"] * 2, strict=True)

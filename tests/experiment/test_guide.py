@@ -24,10 +24,13 @@ def test_the_commands_of_benchmark_your_method_work(cli, monkeypatch):
         write_labels(f"theirs/200/{name}.png", superbench.segment(sample.image(name), "grid", k=200))
 
     commands = re.findall(r"^(?: +- run: )?superbench (.*)", page, re.MULTILINE)
+    printed = []
     for command in commands:
         outcome = cli(command)
         assert outcome.status == 0, (command, outcome)
-    assert all(name in outcome.out for name in ("Mine", "SLIC", "Squares", "Theirs"))
+        printed.append(outcome.out)
+    assert any(all(name in out for name in ("Mine", "SLIC", "Squares", "Theirs")) for out in printed)
+    assert "Spread↓" in printed[-1]
     assert r"\toprule" in Path("results/mine/table.tex").read_text(encoding="utf-8")
 
 

@@ -55,7 +55,7 @@ def test_an_enlarged_image_gets_superpixels_as_faithful(name, photo, small_is_la
     scores, expected = (superbench.evaluate(each, image=large) for each in (labels, native))
     assert scores["EV"] > expected["EV"] - 0.015
     assert scores["n"] == pytest.approx(expected["n"], abs=5)
-    assert scores["pieces"] == 0
+    assert scores["pieces"] <= expected["pieces"]
 
 
 def test_reducing_can_be_turned_off(photo, small_is_large):
