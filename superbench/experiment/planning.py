@@ -14,6 +14,7 @@ from superbench.execution.degradations import Degradation
 from superbench.execution.own_metrics import OwnMetric
 from superbench.execution.segmenters.base import Segmenter, Variant
 from superbench.execution.segmenters.builtin import BuiltIn
+from superbench.execution.segmenters.own import Own
 from superbench.execution.tasks import Case, ImageReference, Step, Task
 from superbench.experiment.entries import Entry
 from superbench.experiment.fields import concerning
@@ -30,11 +31,11 @@ _MOST_MAPS = 5_000_000
 
 
 class Unusable(InputError):
-    """The method or data set that results call `name` cannot be loaded."""
+    """What results call `name` cannot be used. Its rows still hold if they were made by the `spared` code."""
 
-    def __init__(self, message: str, column: str, name: str) -> None:
+    def __init__(self, message: str, column: str, name: str, spared: str | None = None) -> None:
         super().__init__(message)
-        self.column, self.name = column, name
+        self.column, self.name, self.spared = column, name, spared
 
 
 @dataclass(frozen=True)
@@ -143,8 +144,14 @@ def listings(sweep: Sweep, names: Names) -> Iterator[Listing]:
             )
         for values, m, seed in product(product(*parameters.values()), ms, seeds):
             given = dict(zip(parameters, values, strict=True))
-            with concerning(name):
+            try:
                 variant = segmenter.variant(m, given, seed)
+            except InputError as error:
+                if isinstance(
+                    segmenter, Own
+                ):  # A typing error, or an edit after which the run no longer fits.
+                    raise Unusable(f"{name}: {error}", "method", name, segmenter.identity({})) from None
+                raise InputError(f"{name}: {error}") from None
             yield Listing(entry, given, variant.connected() if connect else variant)
 
 

@@ -4,6 +4,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -16,7 +17,7 @@ from superbench.execution.driver import Workers, dispatch
 from superbench.execution.local import LocalWorkers
 from superbench.execution.progress import Progress, say
 from superbench.execution.segmenters.function import Function
-from superbench.execution.tasks import Outcome, Step, Task
+from superbench.execution.tasks import Existing, Outcome, Step, Task
 from superbench.experiment.naming import Names
 from superbench.experiment.planning import Plan, Unusable
 from superbench.experiment.resuming import Stored, remaining
@@ -25,9 +26,9 @@ from superbench.experiment.specification import Execution
 from superbench.experiment.verifying import Check, declared_changes, spot_check
 from superbench.kernels.threads import usable_cores
 from superbench.store import load_results
-from superbench.store.current import Outdating, selected
+from superbench.store.current import Outdating, identity_parts, selected
 from superbench.store.provenance import run_record
-from superbench.store.schema import KEY, Record, is_results_folder
+from superbench.store.schema import KEY, Record
 from superbench.store.writing import RunWriter, read_repairing
 
 _SECONDS_BETWEEN_RECORDS = 2
@@ -45,7 +46,8 @@ def compute(
     try:
         plan = make_plan(names)
     except Unusable as error:
-        if is_results_folder(out) and (stored.rows[error.column] == error.name).any():
+        identities = stored.rows["identity"][stored.rows[error.column] == error.name]
+        if (identity_parts(identities)["code"] != error.spared).any():
             failure = {"column": error.column, "name": error.name, "error": str(error)}
             with RunWriter(
                 out, run_record(document, 0, execution.scheduler) | {"planned": {}, "failure": failure}
@@ -60,6 +62,7 @@ def compute(
         check = spot_check(plan, rows, len(stored.runs), partial(_outcomes, workers))
         _tell(outdates, check)
         pending = remaining(plan.tasks, Stored(_without(rows, check.outdates + _of_failed(check))), execution)
+        _try_new_metrics(pending, rows, workers)
         count = _row_count(pending)
         say(
             f"{out}: {count} of {_row_count(plan.tasks)} rows to compute"
@@ -85,6 +88,16 @@ def _outcomes(workers: Workers, tasks: list[Task]) -> list[tuple[Step, Outcome]]
     found: list[tuple[Step, Outcome]] = []
     dispatch(tasks, workers, lambda step, outcome: found.append((step, outcome)))
     return found
+
+
+def _try_new_metrics(pending: list[Task], rows: pd.DataFrame, workers: Workers) -> None:
+    """An error row has no label map, so a slip in a new metric would cost all those that were saved."""
+    steps = (step for task in pending for step in task.steps)
+    step = next((one for one in steps if isinstance(one.labels, Existing) and not one.labels.digest), None)
+    if step and any(own.name not in rows for own in step.metrics):
+        (_, plain), (_, scored) = _outcomes(workers, [Task((replace(step, metrics=()), step))])
+        if scored.error and not plain.error:
+            raise InputError(f"a metric fails on {step.case.image.id}, so nothing was scored: {scored.error}")
 
 
 def _of_failed(check: Check) -> list[Outdating]:

@@ -118,10 +118,10 @@ def _changed_maps(plan: Plan, stored: Results) -> Iterator[Outdating]:
         stored.rows[selected(stored.rows, {"method": [key.method], "dataset": [key.dataset]})]
     ):
         k = key.k if row["run"] in counted else row["k"]
-        now, then = digests.get((k, row["image"])), metric_versions(row["scoring_digest"]).get("map")
+        now, then = digests.get((k, row["image"])), metric_versions(row["scoring_digest"]).get("map", "")
         if row["m"] == key.m and (now != then or k != row["k"]):
             unproven[row["k"]].append(row)
-            if now not in (None, then):
+            if now not in (None, then) and not then.startswith(UNRECORDED):
                 replaced.add(row["k"])
     for k in replaced:
         columns = ("method", "run", "k", "scoring_digest")

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from superbench.store.schema import IMPORTED, LABELS, Record, Row, schema_for
 
-# It starts the identity of a user's method whose files were not recorded.
+# It starts a digest that cannot be made again: that of a user's method, or of an imported label map.
 UNRECORDED = "unrecorded:"
 
 _SCORING = "ASA:1 BR:1 CD:1 CO:1 EV:1 SRC:1 UE:1"
@@ -33,7 +33,7 @@ def migrated_rows(table: pa.Table, folder: Path | None) -> pa.Table:
     own = declared.where(rows["method"].isin(_BUILT_IN), UNRECORDED + identity)
     rows["identity"] = own.where(identity != IMPORTED, IMPORTED)
     rows["scoring_digest"] = _SCORING + rows["scoring_digest"].str.replace(r"^[^+]*", "", regex=True)
-    rows["scoring_digest"] = rows["scoring_digest"].str.replace("+", " map:")
+    rows["scoring_digest"] = rows["scoring_digest"].str.replace("+", f" map:{UNRECORDED}")
     schema = schema_for()
     return pa.Table.from_pandas(rows.reindex(columns=schema.names), schema, preserve_index=False)
 

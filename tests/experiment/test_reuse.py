@@ -134,3 +134,21 @@ print(hand_over(segment)[1])
     sources = source, f"# A comment.\n{source}", source.replace("'a'", "'z'")
     first, again, edited = (subprocess.check_output([sys.executable, "-c", one]) for one in sources)
     assert first == again != edited
+
+
+def test_a_slip_in_a_new_metric_costs_no_saved_label_map(run, cli):
+    run("--method grid --k 4 --save-labels")
+    for value, status in (("1 / 0", 2), ("1", 0)):
+        Path("sizes.py").write_text(METRIC.format(value))
+        assert cli("evaluate out --metric sizes.py:size --jobs 1").status == status
+    assert list(load_results("out")["size"]) == [1, 1, 1]
+
+
+def test_an_edit_that_refuses_a_parameter_fails_its_rows_and_a_typing_error_does_not(run, write_method):
+    write_method("segment = lambda image, k, sigma=1: stripes(image, k)")
+    run("--method mine.py:segment:sigma=2 --k 4 --limit 1")
+    assert run("--method mine.py:segment:sgima=2").status == 2
+    assert list(load_results("out")["status"]) == ["ok"]
+    write_method("segment = stripes")
+    assert run("--method mine.py:segment:sigma=2").status == 2
+    assert list(load_results("out")["status"]) == ["error"]

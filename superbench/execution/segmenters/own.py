@@ -51,10 +51,10 @@ class Own(Segmenter):
     def variant(self, m: float | None, given: dict[str, Value], seed: int | None = None) -> Variant:
         values, changed, m = self._arguments(m, given, seed)
         setting, params = Setting({}, values), format_parameters(changed)
-        return Variant(self, setting, self._identity(values), params, m, "m" if m else "", seed=seed)
+        return Variant(self, setting, self.identity(values), params, m, "m" if m else "", seed=seed)
 
     def restored(self, stored: Setting, identity: str) -> tuple[Setting, str]:
-        return stored, self._identity(stored.own)
+        return stored, self.identity(stored.own)
 
     def is_current(self, variant: Variant) -> bool:
         return bool(self.version) or unchanged(self.files)
@@ -83,7 +83,7 @@ class Own(Segmenter):
     def _arguments(self, m: float | None, given: dict[str, Value], seed: int | None) -> Arguments:
         raise NotImplementedError
 
-    def _identity(self, values: dict[str, Value]) -> str:
+    def identity(self, values: dict[str, Value]) -> str:
         """Files that parameters name are an input of their own, so that each outdates only its variants."""
         if self.version:
             return f"version {self.version}".replace("+", " ")
