@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 
 import superbench
+from superbench.execution.segmenters.builtin import BuiltIn
+from superbench.methods import METHODS
 
 ROOT = Path(__file__).parent.parent
 
@@ -31,6 +33,20 @@ def test_the_shipped_rows_cover_every_image_of_the_three_tables():
     assert set(sizes["bsds500"]) == {200}
     assert set(sizes["sbd"]) == {715}
     assert rows[["UE", "ASA", "BR", "CO", "CD", "SRC"]].notna().all(axis=None)
+
+
+def test_the_reference_has_every_method_in_its_current_version_on_whole_data_sets():
+    rows = superbench.load_results("reference")
+    sizes = rows.groupby(["dataset", "protocol", "method", "k", "m"], dropna=False).size()
+    assert sizes.groupby("dataset").unique().map(list).to_dict() == {
+        "bsds500": [200],
+        "ecssd": [1000],
+        "sbd": [715],
+    }
+    current = {name: [BuiltIn.named(name).variant(None, {}).identity] for name in METHODS}
+    identities = rows.groupby("method")["identity"].unique().map(list).to_dict()
+    assert identities == current | {"ssn": ["imported"], "seal": ["imported"]}
+    assert rows[["UE", "ASA", "CO", "GR"]].notna().all(axis=None)
 
 
 def test_a_new_method_pairs_with_the_shipped_rows(tmp_path, bsds500):

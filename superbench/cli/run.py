@@ -27,7 +27,8 @@ def run(
     metric: sweeping.Metrics = None,
     connect: sweeping.Connect = False,
     preset: Annotated[
-        str | None, typer.Option(metavar="NAME", help="A shipped experiment: avfs-paper or pfs-paper.")
+        str | None,
+        typer.Option(metavar="NAME", help="A shipped experiment: avfs-paper, pfs-paper or reference."),
     ] = None,
     config: sweeping.Config = None,
     ignore: sweeping.Ignore = None,
