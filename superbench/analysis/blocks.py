@@ -152,10 +152,10 @@ def _interpolated(
     weights, parts = [], []
     for curve in curves:
         measured = scores.estimate(curve)
-        shares = weights_at(scale(measured.values[:, index]), wanted)
-        # Each draw is interpolated anew, since the position on the curve is uncertain too.
-        drawn = weights_at(scale(measured.draws[:, None, :, index]), wanted)
-        parts.append(_mixed(scores, curve, measured, shares, np.where(np.isnan(drawn), shares, drawn)))
+        positions = scale(measured.values[:, index])
+        shares = weights_at(positions, wanted)
+        drawn = _drawn_shares(positions, scale(measured.draws[:, None, :, index]), wanted)
+        parts.append(_mixed(scores, curve, measured, shares, drawn))
         weights.append(shares)
     blocks = []
     for place, (target, (estimate, deviations)) in enumerate(zip(targets, _side_by_side(parts), strict=True)):
@@ -166,6 +166,19 @@ def _interpolated(
         heading = f"K = {k}, " * (k is not None) + f"{column} = {round(target, 1 if column == 'n' else 4):g}"
         blocks.append(Block(heading, k, points, scores.columns, scores.metrics, estimate, deviations, column))
     return blocks
+
+
+def _drawn_shares(positions: Floats, draws: Floats, wanted: Floats) -> Floats:
+    """The points' shares in each draw, since their positions along the curve are uncertain too.
+
+    Another sample would move the points √N times as far as leaving out one image does, which may be past a
+    bend. So each move is stretched by that much, if the curve reaches so far, and its effect is shrunk again.
+    """
+    drawn = shares = weights_at(positions, wanted)
+    for stretch in (1, math.sqrt(len(draws))):
+        moved = weights_at(positions + stretch * (draws - positions), wanted)
+        drawn = np.where(np.isnan(moved), drawn, shares + (moved - shares) / stretch)
+    return drawn
 
 
 def _blend(weights: Floats, values: Floats) -> Floats:

@@ -71,6 +71,22 @@ def test_intervals_cover_the_true_mean_95_times_in_100(images):
     )
 
 
+@pytest.mark.parametrize("recall", [0.735, 0.7605, 0.7615, 0.785])
+def test_an_interpolated_difference_is_as_uncertain_as_resampling_finds_even_beside_a_bend(recall):
+    ms, images = (0.1, 1, 10), 200
+    ours, theirs = (rows(name, ms=ms, images=images) for name in ("avfs", "slic"))
+    ours.loc[ours["m"] == 0.1, "CO"] -= 0.2  # Its curve bends at M = 1, where BR is 0.76.
+    (section,) = sections(ours, theirs, equal=Equal("BR", (recall,)), against="slic")
+
+    def resampled(frame, chosen):
+        recalls, scores = (frame[name].to_numpy().reshape(3, -1)[:, chosen].mean(1) for name in ("BR", "CO"))
+        return value_at(recalls, scores, recall)
+
+    samples = np.random.default_rng(0).integers(images, size=(500, images))
+    gaps = [resampled(ours, chosen) - resampled(theirs, chosen) for chosen in samples]
+    assert section.results[0].gap_margins["CO"] == pytest.approx(1.97 * np.std(gaps), rel=0.2)
+
+
 def test_differences_are_paired_and_repeatable():
     frames = rows(lead=0.004, ms=(0.1, 1)), rows("pfs", images=12), rows("slic", ms=(0.1, 1))
     ours, _, partial, theirs, _ = sections(*frames, intervals=True, against="slic")[0].results
