@@ -9,10 +9,11 @@ import numpy as np
 from superbench.analysis.estimates import Estimate, Floats
 from superbench.analysis.interpolation import weights_at
 from superbench.analysis.marks import INVALID, TOO_FEW
-from superbench.analysis.rules import GRID_METRICS, broken_rules
+from superbench.analysis.rules import broken_rules
 from superbench.analysis.scores import SUMMARIES, Point, Scores, by_contender, by_k, curves_along_k, marks_of
 from superbench.errors import InputError
 from superbench.metrics import Metric
+from superbench.store.grid import GRID_COLUMNS
 
 _HELD = ("n", "BR", "CO", "GR")
 SUMMARY_COUNTS = (200, 5200)
@@ -237,8 +238,8 @@ def _judged(
     broken = broken_rules(
         blended("n", budget) + blended("pieces", budget),
         np.add.reduceat(scores.specks[:, indices] * (portions / budget), starts, axis=1),
-        {name: blended(name) for name in GRID_METRICS},
-        {name: scores.grid.at(name, count)[:, None] for name in GRID_METRICS},
+        {name: blended(name) for name in GRID_COLUMNS},
+        {name: scores.grid.at(name, count)[:, None] for name in GRID_COLUMNS},
         scores.weights,
     )
     return [replace(point, marks=point.marks | marks) for point, marks in zip(points, broken, strict=True)]

@@ -8,13 +8,11 @@ from numpy.typing import NDArray
 from superbench.analysis.estimates import Floats, estimate_means, mean_over_images
 from superbench.analysis.interpolation import weights_at
 from superbench.analysis.marks import MOSTLY_BOUNDARY, NO_BETTER_THAN_GRID, TOO_FEW, TOO_MANY_PIECES, Mark
+from superbench.store.grid import GRID_POWERS
 
 EXCESS = 0.1  # The share by which pieces may outnumber the block's count.
 _FEWEST = 0.8  # Of the block's count.
 FLATTERED_BY_FEWER = ("CD", "BP")
-# A grid's 1 − ASA, 1 − EV and CD go as these powers of its count, on BSDS500's validation images.
-_POWERS = {"ASA": -0.43, "EV": -0.26, "CD": 0.47}
-GRID_METRICS = tuple(_POWERS)
 # Shares of the grid's error. Layouts that ignore the image, such as a grid that is finer in the middle,
 # save up to 3.3 %. Between the two values, a lead must also be outside the noise.
 _SLIGHT_LEAD, _CLEAR_LEAD = 0.05, 0.15
@@ -46,7 +44,7 @@ class PlainGrid:
 
     def at(self, metric: str, count: float) -> Floats:
         """Interpolated between the nearest K. Beyond them, the power law carries on from the last."""
-        losses, power = self._losses[metric], _POWERS[metric]
+        losses, power = self._losses[metric], GRID_POWERS[metric]
         if not losses:
             return np.full(self._images, np.nan)
         nearest = min(max(count, min(losses)), max(losses))
@@ -66,7 +64,7 @@ def broken_rules(
     """The rules that each entry breaks.
 
     `spent` is its connected pieces as a share of the count that it competes at, and `specks` the share that
-    its specks take. `scores` has its own GRID_METRICS, and `grid` those of the plain grid at that count.
+    its specks take. `grid` has the plain grid's scores at that count, and `scores` the entry's own.
     """
     # Pieces saved on easy images do not pay for more on hard ones.
     used = mean_over_images(np.maximum(spent, 1), weights)
@@ -87,7 +85,7 @@ def _behind_grid(
     metric: str, scores: Floats, grid: Floats, used: Floats, weights: Floats
 ) -> NDArray[np.bool_]:
     # The grid gets as many cells as the entry used, or a slightly finer grid would beat it.
-    own, plain = 1 - scores, (1 - grid) * used ** _POWERS[metric]
+    own, plain = 1 - scores, (1 - grid) * used ** GRID_POWERS[metric]
     unpaired = np.isnan(own + plain)
     own_mean, plain_mean = (mean_over_images(np.where(unpaired, np.nan, e), weights) for e in (own, plain))
     with np.errstate(invalid="ignore"):

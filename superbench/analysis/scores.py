@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from superbench.analysis.estimates import Estimate, Floats, estimate_means, mean_over_images
 from superbench.analysis.marks import IMPORTED, INCOMPLETE, INVALID, ORACLE, PARTIAL, SEEN, Mark
 from superbench.analysis.presentation import Contender, Lineup, Presentation, chosen_columns
-from superbench.analysis.rules import EXCESS, GRID_METRICS, PlainGrid, broken_rules
+from superbench.analysis.rules import EXCESS, PlainGrid, broken_rules
 from superbench.analysis.selection import (
     Condition,
     conditions,
@@ -24,6 +24,7 @@ from superbench.analysis.selection import (
     with_one_kind_of_seed,
 )
 from superbench.metrics import Metric
+from superbench.store.grid import GRID_COLUMNS
 
 _SETTING = ["method", "params", "k", "m", "level"]
 # Stutz's summary scores, each a mean along the count of a metric's distance from perfect.
@@ -116,7 +117,7 @@ class Scores:
         self.metrics = {name: metric for name, metric in metrics.items() if self.images_with(name)}
         self.undefined = {name: metric for name, metric in metrics.items() if name not in self.metrics}
 
-        plain = _over_seeds(arranged([f"grid_{name}" for name in GRID_METRICS]), seeds)
+        plain = _over_seeds(arranged([*GRID_COLUMNS.values()]), seeds)
         self.specks = np.nan_to_num(_over_seeds(arranged(["specks"]), seeds)[..., 0])
         self.grid, broken = self._judged(first, plain, excess)
         scored = np.minimum.reduceat(np.bincount(repeat, ok).astype(int), np.cumsum(seeds) - seeds)
@@ -181,8 +182,8 @@ class Scores:
     ) -> tuple[PlainGrid, list[frozenset[Mark]]]:
         """Rows that lack the grid's scores take them from other rows, or from the method `grid` itself."""
         ks, is_grid = first["k"].to_numpy(), (first["method"] == "grid").to_numpy()
-        own = {name: self.column(name) for name in GRID_METRICS}
-        known = dict(zip(GRID_METRICS, np.moveaxis(plain, -1, 0), strict=True))
+        own = {name: self.column(name) for name in GRID_COLUMNS}
+        known = dict(zip(GRID_COLUMNS, np.moveaxis(plain, -1, 0), strict=True))
         grid = PlainGrid(
             ks, {name: np.where(is_grid & np.isnan(v), own[name], v) for name, v in known.items()}
         )

@@ -9,9 +9,9 @@ from superbench.datasets import Dataset
 from superbench.execution.tasks import Step
 from superbench.kernels.renumber import renumber
 from superbench.methods import get_method
+from superbench.metrics.runs import numbered_inside
 from superbench.metrics.scoring import GroundTruth, Scorer
-
-_GRID_METRICS = ("ASA", "CD", "EV")
+from superbench.store.grid import GRID_COLUMNS
 
 
 class ScoredImage:
@@ -32,11 +32,8 @@ class ScoredImage:
 
     def numbered(self, labels: np.ndarray) -> np.ndarray:
         """The labels as 0..n-1, and −1 outside the image's mask."""
-        if (mask := self.image.mask) is None:
-            return renumber(labels)[0]
-        numbered = np.full(labels.shape, -1, np.int32)
-        numbered[mask] = renumber(labels[mask][None])[0][0]
-        return numbered
+        mask = self.image.mask
+        return renumber(labels)[0] if mask is None else numbered_inside(labels, mask)
 
     def measure(self, labels: np.ndarray, step: Step) -> dict[str, dict[str, float]]:
         """The measured columns of a step's row under each protocol."""
@@ -62,7 +59,7 @@ class ScoredImage:
             )
             scorer = Scorer(labels, self._truth, self.image)
             self._grid_scores[k, protocols] = {
-                protocol: {f"grid_{name}": scorer.score(name, protocol) for name in _GRID_METRICS}
+                protocol: {column: scorer.score(name, protocol) for name, column in GRID_COLUMNS.items()}
                 for protocol in protocols
             }
         return self._grid_scores[k, protocols]

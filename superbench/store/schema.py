@@ -7,6 +7,7 @@ from typing import Any
 import pyarrow as pa
 
 from superbench.metrics import METRICS
+from superbench.store.grid import GRID_COLUMNS
 from superbench.store.key import Key
 
 FORMAT = 2
@@ -26,7 +27,7 @@ type Record = dict[str, Any]  # Of one run.
 
 
 KEY = list(Key._fields)
-GRID_SCORES = ["grid_ASA", "grid_CD", "grid_EV"]
+GRID_SCORES = list(GRID_COLUMNS.values())
 TIMES = ["seconds", "cpu_seconds"]
 
 _TEXT, _REAL = pa.string(), pa.float64()
