@@ -1,5 +1,6 @@
 """Plans the scoring of label maps that exist already: a user's folder, or those that a run saved."""
 
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -8,9 +9,10 @@ from superbench.errors import InputError
 from superbench.execution.degradations import Degradation
 from superbench.execution.segmenters.base import Segmenter, Variant
 from superbench.execution.tasks import Case, Existing, ImageReference, Step
+from superbench.experiment.failing import Unusable
 from superbench.experiment.metrics import load_metrics
 from superbench.experiment.naming import Names
-from superbench.experiment.planning import Plan, Unusable, as_tasks, open_named
+from superbench.experiment.planning import Plan, as_tasks, open_named
 from superbench.experiment.resuming import Stored, latest_labels
 from superbench.experiment.rows import case_of
 from superbench.experiment.specification import Sweep
@@ -18,7 +20,8 @@ from superbench.files.matching import find_label_maps, k_of
 from superbench.methods import METHODS
 from superbench.methods.base import Setting
 from superbench.methods.external.watching import content_digest
-from superbench.store import load_sources
+from superbench.store.current import with_failed_starts
+from superbench.store.reading import read_folder
 from superbench.store.schema import IMPORTED
 
 
@@ -37,9 +40,10 @@ def plan_import(folder: Path, sweep: Sweep, name: str | None, names: Names) -> P
         ks = sweep.k if "k" in sweep.model_fields_set else None
         files = find_label_maps(folder, shapes, dataset.ids("all"), ks, lambda one: dataset.load(one).mask)
     except InputError as error:
-        raise Unusable(str(error), "method", name) from None
+        raise Unusable(str(error), "method", {name: None}) from None
     variant = Variant(Segmenter(name, name), Setting({}, {}), IMPORTED, m=sweep.m[0] if sweep.m else None)
-    variant, metrics = variant.connected() if sweep.connect else variant, load_metrics(sweep.metrics)
+    variant = variant.connected() if sweep.connect else variant
+    metrics = load_metrics(sweep.metrics, [variant])
     steps = (
         Step(
             Case(image, variant, k, Degradation()),
@@ -57,17 +61,13 @@ def plan_import(folder: Path, sweep: Sweep, name: str | None, names: Names) -> P
 
 def plan_rescoring(results: Path, sweep: Sweep, _: Names) -> Plan:
     """Tasks that score the label maps of a run with `--save-labels`. Their rows keep that run's times."""
-    frame, runs = load_sources(results)
+    frame, runs, _notes = read_folder(results)
+    # A metric that could not be loaded has left the label maps as they were.
+    frame = with_failed_starts(frame, [run for run in runs if not run.get("failure", {}).get("by_metric")])
     sources = {name: source for run in runs for name, source in run.get("sources", {}).items()}
-    metrics = load_metrics(sweep.metrics)
     segmenter, protocols = cache(Segmenter), tuple(dict.fromkeys(sweep.protocol))
     steps = [
-        Step(
-            case_of(row, segmenter(row["method"], row["title"]), sources[row["dataset"]]),
-            protocols,
-            saved,
-            metrics,
-        )
+        Step(case_of(row, segmenter(row["method"], row["title"]), sources[row["dataset"]]), protocols, saved)
         for rows in Stored(frame)
         if (saved := latest_labels(rows, results.absolute())) and (row := rows[0])["status"] == "ok"
     ]
@@ -83,4 +83,5 @@ def plan_rescoring(results: Path, sweep: Sweep, _: Names) -> Plan:
         raise InputError(
             f"{results} holds no label maps of today's images; repeat its run with --save-labels"
         )
-    return Plan(as_tasks(steps), datasets)
+    metrics = load_metrics(sweep.metrics, [step.case.variant for step in steps])
+    return Plan(as_tasks(replace(step, metrics=metrics) for step in steps), datasets)

@@ -9,8 +9,9 @@ from pydantic import ValidationInfo
 
 from superbench.errors import InputError
 from superbench.execution.own_metrics import OwnMetric
-from superbench.execution.segmenters.base import Segmenter
+from superbench.execution.segmenters.base import Segmenter, Variant
 from superbench.execution.segmenters.function import Function
+from superbench.experiment.failing import Unusable, codes_of
 from superbench.methods.external.handover import hand_over
 from superbench.methods.external.loading import Address, find_address, installed
 from superbench.store.schema import FACTS, score_columns
@@ -30,8 +31,17 @@ def locate_metric(value: str | Callable[..., Any], info: ValidationInfo) -> Loca
     return address, address.function
 
 
-def load_metrics(given: Iterable[Located]) -> tuple[OwnMetric, ...]:
-    """Those that were given, and those of installed packages."""
+def load_metrics(given: Iterable[Located], variants: list[Variant]) -> tuple[OwnMetric, ...]:
+    """Those that were given, and those of installed packages, for scoring these variants."""
+    try:
+        metrics = _loaded(given)
+        _check_modules({variant.segmenter for variant in variants}, metrics)
+    except InputError as error:
+        raise Unusable(str(error), "method", codes_of(variants), by_metric=True) from None
+    return metrics
+
+
+def _loaded(given: Iterable[Located]) -> tuple[OwnMetric, ...]:
     located = dict([*((address, address.function) for address in installed("metrics").values()), *given])
     metrics: dict[str, OwnMetric] = {}
     for own in (OwnMetric.load(*one) for one in located.items()):
@@ -45,7 +55,7 @@ def load_metrics(given: Iterable[Located]) -> tuple[OwnMetric, ...]:
     return tuple(metrics.values())
 
 
-def check_modules(methods: Iterable[Segmenter], metrics: tuple[OwnMetric, ...]) -> None:
+def _check_modules(methods: Iterable[Segmenter], metrics: tuple[OwnMetric, ...]) -> None:
     """Metrics run in each method's process, where one module's name can stand for only one file."""
     for beside in [[], *([method] for method in methods if isinstance(method, Function))]:
         found: dict[Path, Path] = {}

@@ -17,8 +17,9 @@ from superbench.execution.segmenters.builtin import BuiltIn
 from superbench.execution.segmenters.own import Own
 from superbench.execution.tasks import Case, ImageReference, Step, Task
 from superbench.experiment.entries import Entry
+from superbench.experiment.failing import Unusable
 from superbench.experiment.fields import concerning
-from superbench.experiment.metrics import check_modules, load_metrics
+from superbench.experiment.metrics import load_metrics
 from superbench.experiment.naming import Names
 from superbench.experiment.specification import Sweep
 from superbench.methods import get_method
@@ -28,14 +29,6 @@ from superbench.store.key import Key
 
 _MOST_SETTINGS = 100_000
 _MOST_MAPS = 5_000_000
-
-
-class Unusable(InputError):
-    """What results call `name` cannot be used. Its rows still hold if they were made by the `spared` code."""
-
-    def __init__(self, message: str, column: str, name: str, spared: str | None = None) -> None:
-        super().__init__(message)
-        self.column, self.name, self.spared = column, name, spared
 
 
 @dataclass(frozen=True)
@@ -78,10 +71,9 @@ def plan(sweeps: list[Sweep], names: Names) -> Plan:
     """One task per image and method. What sweeps have in common is done once."""
     # Methods come first, so that a typing error does not wait for a download.
     wanted = [_wanted(sweep, names) for sweep in sweeps]
-    metrics = load_metrics(located for sweep in sweeps for located in sweep.metrics)
     variants = list(dict.fromkeys(one.variant for own in wanted for one in own))
     _check_names(variant.segmenter for variant in variants)
-    check_modules({variant.segmenter for variant in variants}, metrics)
+    metrics = load_metrics((located for sweep in sweeps for located in sweep.metrics), variants)
     opened: dict[str, tuple[str, Dataset, list[str]]] = {}
     parts = []
     for sweep, own in zip(sweeps, wanted, strict=True):
@@ -111,13 +103,13 @@ def open_named(source: str | Path, sweep: Sweep, names: Names) -> tuple[str, Dat
         dataset = open_dataset(source, check=False, **sweep.reading)
     except InputError as error:
         name = names.claim("dataset", source.resolve().name, source) if isinstance(source, Path) else source
-        raise Unusable(str(error), "dataset", name) from None
+        raise Unusable(str(error), "dataset", {name: None}) from None
     name = names.claim("dataset", dataset.name, dataset.location)
     ids = dataset.ids(sweep.split)[: sweep.limit]
     try:
         dataset.check(ids)
     except InputError as error:
-        raise Unusable(str(error), "dataset", name) from None
+        raise Unusable(str(error), "dataset", {name: None}) from None
     return name, dataset, ids
 
 
@@ -128,11 +120,12 @@ def listings(sweep: Sweep, names: Names) -> Iterator[Listing]:
             "--connect is for your own and imported methods; built-in ones are scored as they are"
         )
     for entry in sweep.methods:
-        name = names.claim("method", entry.default_name, entry.file)
+        name = entry.default_name
         try:
+            name = names.claim("method", name, entry.file)
             segmenter, parameters, connect = entry.load(name)
         except InputError as error:
-            raise error if entry.is_built_in else Unusable(str(error), "method", name) from None
+            raise error if entry.is_built_in else Unusable(str(error), "method", {name: None}) from None
         ms: Sequence[float | None] = entry.m or sweep.m or (None,)
         seeds: Sequence[int | None] = sweep.seeds or (None,)
         if sweep.seeds and "seed" in parameters:
@@ -147,10 +140,9 @@ def listings(sweep: Sweep, names: Names) -> Iterator[Listing]:
             try:
                 variant = segmenter.variant(m, given, seed)
             except InputError as error:
-                if isinstance(
-                    segmenter, Own
-                ):  # A typing error, or an edit after which the run no longer fits.
-                    raise Unusable(f"{name}: {error}", "method", name, segmenter.identity({})) from None
+                # A typing error, or an edit after which the run no longer fits.
+                if isinstance(segmenter, Own):
+                    raise Unusable(f"{name}: {error}", "method", {name: segmenter.identity({})}) from None
                 raise InputError(f"{name}: {error}") from None
             yield Listing(entry, given, variant.connected() if connect else variant)
 

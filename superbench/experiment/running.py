@@ -18,15 +18,16 @@ from superbench.execution.local import LocalWorkers
 from superbench.execution.progress import Progress, say
 from superbench.execution.segmenters.function import Function
 from superbench.execution.tasks import Existing, Outcome, Step, Task
+from superbench.experiment.failing import Unusable, codes_of, failures_recorded
 from superbench.experiment.naming import Names
-from superbench.experiment.planning import Plan, Unusable
+from superbench.experiment.planning import Plan
 from superbench.experiment.resuming import Stored, remaining
 from superbench.experiment.rows import key_of, rows_of, stored_rows
 from superbench.experiment.specification import Execution
 from superbench.experiment.verifying import Check, declared_changes, spot_check
 from superbench.kernels.threads import usable_cores
 from superbench.store import load_results
-from superbench.store.current import Outdating, identity_parts, selected
+from superbench.store.current import Outdating, selected
 from superbench.store.provenance import run_record
 from superbench.store.schema import KEY, Record
 from superbench.store.writing import RunWriter, read_repairing
@@ -43,32 +44,25 @@ def compute(
         raise InputError(f"--out must be a folder, and {out} is a file")
     stored = read_repairing(out, say)
     names = Names(out, stored.runs)
-    try:
+    describe_run = partial(run_record, document, scheduler=execution.scheduler)
+    with failures_recorded(out, stored.rows, describe_run):
         plan = make_plan(names)
-    except Unusable as error:
-        identities = stored.rows["identity"][stored.rows[error.column] == error.name]
-        if (identity_parts(identities)["code"] != error.spared).any():
-            failure = {"column": error.column, "name": error.name, "error": str(error)}
-            with RunWriter(
-                out, run_record(document, 0, execution.scheduler) | {"planned": {}, "failure": failure}
-            ):
-                pass
-        raise
     for dataset in plan.datasets.values():
         say(dataset.summary())
     outdates = declared_changes(plan, stored)
     with closing(_start_workers(plan.tasks, execution)) as workers:
         rows = _without(stored.rows, outdates)
+        with failures_recorded(out, stored.rows, describe_run):
+            _try_new_metrics(plan, rows, execution, workers)
         check = spot_check(plan, rows, len(stored.runs), partial(_outcomes, workers))
         _tell(outdates, check)
         pending = remaining(plan.tasks, Stored(_without(rows, check.outdates + _of_failed(check))), execution)
-        _try_new_metrics(pending, rows, workers)
         count = _row_count(pending)
         say(
             f"{out}: {count} of {_row_count(plan.tasks)} rows to compute"
             + f", {workers.count} at a time" * bool(count)
         )
-        record = run_record(document, workers.count, execution.scheduler) | _plan_record(plan)
+        record = describe_run(workers.count) | _plan_record(plan)
         record |= {"places": names.claimed, "outdates": outdates + check.outdates, "confirms": check.confirms}
         with RunWriter(out, record) as writer, Progress(count) as progress:
             save = _Saver(writer, out.absolute(), progress)
@@ -90,14 +84,17 @@ def _outcomes(workers: Workers, tasks: list[Task]) -> list[tuple[Step, Outcome]]
     return found
 
 
-def _try_new_metrics(pending: list[Task], rows: pd.DataFrame, workers: Workers) -> None:
+def _try_new_metrics(plan: Plan, rows: pd.DataFrame, execution: Execution, workers: Workers) -> None:
     """An error row has no label map, so a slip in a new metric would cost all those that were saved."""
-    steps = (step for task in pending for step in task.steps)
+    if all(own.name in rows for own in next(plan.steps).metrics):
+        return
+    steps = (step for task in remaining(plan.tasks, Stored(rows), execution) for step in task.steps)
     step = next((one for one in steps if isinstance(one.labels, Existing) and not one.labels.digest), None)
-    if step and any(own.name not in rows for own in step.metrics):
+    if step:
         (_, plain), (_, scored) = _outcomes(workers, [Task((replace(step, metrics=()), step))])
         if scored.error and not plain.error:
-            raise InputError(f"a metric fails on {step.case.image.id}, so nothing was scored: {scored.error}")
+            message = f"a metric fails on {step.case.image.id}, so nothing was scored: {scored.error}"
+            raise Unusable(message, "method", codes_of(one.case.variant for one in plan.steps))
 
 
 def _of_failed(check: Check) -> list[Outdating]:

@@ -162,7 +162,7 @@ def spot_check(plan: Plan, rows: pd.DataFrame, turn: int, perform: Perform) -> C
                 check.outdates.append(Outdating(why=why, rows={"method": [name]}))
     for step, row in probes.values():
         if row["identity"].startswith(UNRECORDED) and row["method"] not in doubted:
-            check.confirms[row["identity"]] = step.case.variant.identity.partition("+")[0]
+            check.confirms[row["identity"]] = step.case.variant.code
     return check
 
 

@@ -18,6 +18,15 @@ class Outdating(TypedDict):
     rows: Selection
 
 
+class Failure(TypedDict):
+    """Why a run could not start, and the methods or data sets whose rows that concerns."""
+
+    column: str
+    names: list[str]
+    error: str
+    by_metric: bool  # Their label maps are not at fault.
+
+
 def current_rows(rows: pd.DataFrame, runs: list[Record]) -> tuple[pd.DataFrame, list[str]]:
     """The latest attempt at each case, without outdated rows, and notes on what that hides."""
     notes = []
@@ -85,14 +94,14 @@ def without_other_versions(rows: pd.DataFrame, notes: list[str], keep: int = -1)
 
 
 def with_failed_starts(rows: pd.DataFrame, runs: list[Record]) -> pd.DataFrame:
-    """A run that could not load a method or a data set is the latest attempt at all of its rows."""
+    """A run that could not start is the latest attempt at all rows of the methods or data sets it names."""
     failures: dict[tuple[str, str], str] = {}
     for run in runs:
         for column, key in (("method", "methods"), ("dataset", "planned")):
             for name in run.get(key, ()):
                 failures.pop((column, name), None)
         if failure := run.get("failure"):
-            failures[failure["column"], failure["name"]] = failure["error"]
+            failures |= {(failure["column"], name): failure["error"] for name in failure["names"]}
     for (column, name), error in failures.items():
         failed = rows[column] == name
         rows.loc[failed, score_columns(rows.columns)] = np.nan

@@ -152,3 +152,37 @@ def test_an_edit_that_refuses_a_parameter_fails_its_rows_and_a_typing_error_does
     write_method("segment = stripes")
     assert run("--method mine.py:segment:sigma=2").status == 2
     assert list(load_results("out")["status"]) == ["error"]
+
+
+@pytest.mark.parametrize("command", ["run --method grid --k 4 --dataset scenes --out out", "evaluate out"])
+def test_a_metric_that_no_longer_loads_fails_the_gate_until_it_is_mended(run, cli, command):
+    def statuses(source):
+        Path("sizes.py").write_text(source)
+        status = cli(f"{command} --metric sizes.py:size --jobs 1").status
+        return status, cli("check out --baseline before").status
+
+    Path("sizes.py").write_text(METRIC.format(1))
+    run("--method grid --k 4 --limit 1 --save-labels --metric sizes.py:size")
+    shutil.copytree("out", "before")
+    assert statuses("import absent") == (2, 2)
+    assert statuses(METRIC.format(1)) == (0, 0)
+
+
+@pytest.mark.parametrize("metric", ["import absent", METRIC.format("1 / 0")])
+def test_a_broken_new_metric_hides_no_edit_from_the_gate(run, cli, write_method, metric):
+    options = "--method grid --method mine.py:segment --k 4 --limit 1 --save-labels"
+    write_method("segment = stripes")
+    run(options)
+    shutil.copytree("out", "before")
+    write_method("segment = lambda image, k: stripes(image, 1)")
+    Path("sizes.py").write_text(metric)
+    assert run(f"{options} --metric sizes.py:size").status == 2
+    assert cli("check out --baseline before").status == 2
+    assert cli("check out --baseline before --method grid").status == 0
+
+
+def test_a_method_that_is_no_longer_installed_fails_its_rows(run, write_method):
+    write_method("")
+    run("--method mine.py:stripes:name=plugged --k 4 --limit 1")
+    assert run("--method plugged --k 4 --limit 1").status == 2
+    assert list(load_results("out")["status"]) == ["error"]

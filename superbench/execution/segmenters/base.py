@@ -39,6 +39,11 @@ class Variant:
     seed: int | None = None
     connect: bool = False  # Whether each piece of a label becomes a superpixel, or joins one, before scoring.
 
+    @property
+    def code(self) -> str:
+        """The part of its identity that all variants of the method share."""
+        return self.identity.partition("+")[0]
+
     def connected(self) -> Variant:
         """The same with connectivity enforced, which its parameters then show."""
         params = ":".join(sorted([*re.findall(r"\w+=.*?(?=:\w+=|$)", self.params), "connect=true"]))
