@@ -8,6 +8,7 @@ from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, TiffFile, TiffPage, 
 
 from superbench.errors import InputError
 from superbench.files.georeference import georeference_of
+from superbench.files.lerc import read_lerc
 from superbench.files.pixels import check_size
 from superbench.files.raster import Raster, band_axis
 
@@ -36,13 +37,23 @@ def tiff_raster(tiff: TiffFile, channel_axis: int | None) -> Raster:
     alphas = tuple(i - len(marks) for i, mark in enumerate(marks) if mark != EXTRASAMPLE.UNSPECIFIED)
     georeference, nodata = georeference_of(page), _nodata(page)
 
+    def channels_last(stored: np.ndarray) -> np.ndarray:
+        return np.moveaxis(stored.reshape(shape), planes, range(-len(planes), 0)).reshape(height, width, -1)
+
     def decode(colours: bool) -> np.ndarray:
-        stored = parts[0].asarray() if len(parts) == 1 else np.stack([part.asarray() for part in parts])
-        pixels = np.moveaxis(stored.reshape(shape), planes, range(-len(planes), 0)).reshape(height, width, -1)
+        invalid: np.ndarray = np.zeros((), bool)
+        if page.compression == COMPRESSION.LERC:
+            pixels, invalid = map(channels_last, read_lerc(parts))
+        else:
+            pixels = channels_last(
+                parts[0].asarray() if len(parts) == 1 else np.stack([part.asarray() for part in parts])
+            )
         if not colours:
-            return pixels if planes else pixels[..., 0]
+            if planes:
+                return pixels
+            return (np.where(invalid, np.int64(-1), pixels) if invalid.any() else pixels)[..., 0]
         shown = _colours(page, pixels)
-        missing = _no_data(pixels, nodata, alphas) | _masked(tiff, (height, width))
+        missing = invalid | _no_data(pixels, nodata, alphas) | _masked(tiff, (height, width))
         if not np.any(missing):
             return shown
         if shown.shape != pixels.shape:
