@@ -8,6 +8,7 @@ from pathlib import Path
 from PIL.PngImagePlugin import PngImageFile
 
 from superbench.files.atomic import writing
+from superbench.files.downloads import file_digest
 from superbench.files.label_writing import sidecar_of
 
 STAMP_KEY = "Superbench stamp"  # Of a PNG's text. Other formats have a hidden file beside them.
@@ -17,8 +18,7 @@ def make_stamp(settings: object, *inputs: Path | None) -> str:
     """A digest of the settings' text and the files' content."""
     digest = hashlib.sha256(ascii(settings).encode())
     for path in filter(None, inputs):
-        with path.open("rb") as file:
-            digest.update(hashlib.file_digest(file, "sha256").digest())
+        digest.update(bytes.fromhex(file_digest(path)))
     return digest.hexdigest()[:32]
 
 

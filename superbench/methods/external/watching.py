@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import superbench
+from superbench.files.downloads import file_digest
 from superbench.files.listing import visible_files
 
 _CACHES = {".pyc", ".nbi", ".nbc"}  # Python's and numba's.
@@ -91,8 +92,7 @@ def content_digest(path: Path) -> str:
     if path.suffix == ".py":
         with suppress(SyntaxError, ValueError):
             return short_digest(ast.unparse(ast.parse(path.read_bytes())))
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+    return file_digest(path)[:16]
 
 
 def short_digest(*parts: object) -> str:
