@@ -1,6 +1,7 @@
 """Decodes LERC-compressed TIFF pictures with their validity masks, which tifffile drops."""
 
 from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 from imagecodecs import lerc_decode, lerc_info
@@ -16,22 +17,26 @@ def read_lerc(parts: Sequence[TiffPageSeries]) -> tuple[np.ndarray, NDArray[np.b
     first = parts[0].keyframe
     # libtiff compresses swapped bytes and tifffile does not, and GDAL cannot read back its own floats.
     if first.parent.byteorder == ">" and first.bitspersample != 8 and "tifffile" not in first.software:
-        raise InputError("is big-endian with LERC compression, on which writers disagree; save it with DEFLATE")
+        raise InputError(
+            "is big-endian with LERC compression, on which writers disagree; save it with DEFLATE"
+        )
     samples = np.full((len(pages), *first.shaped), first.nodata, first.dtype)
     invalid = np.zeros(samples.shape, bool)
     for page, own_samples, own_invalid in zip(pages, samples, invalid, strict=True):
         if page is not None:
-            _fill(page, own_samples, own_invalid)
+            _fill(page, first, own_samples, own_invalid)
     return samples, invalid
 
 
-def _fill(page: TiffPage | TiffFrame, samples: np.ndarray, invalid: NDArray[np.bool_]) -> None:
+def _fill(
+    page: TiffPage | TiffFrame, first: TiffPage, samples: np.ndarray, invalid: NDArray[np.bool_]
+) -> None:
     for blob, index in page.parent.filehandle.read_segments(page.dataoffsets, page.databytecounts, flat=True):
-        if blob is None:  # A sparse file leaves out tiles that hold only its no-data value.
+        if blob is None:  # A sparse file leaves out tiles of nothing but no data.
             continue
-        _, (plane, layer, top, left, _), (_, rows, columns, channels) = page.keyframe.decode(None, index)
-        values, valid = _tile(blob, channels)
-        values = TIFF.UNPREDICTORS[page.keyframe.predictor](values, axis=-2)
+        _, (plane, layer, top, left, _), (_, rows, columns, channels) = first.decode(None, index)
+        values, valid = _tile(cast(bytes, blob), channels)
+        values = TIFF.UNPREDICTORS[first.predictor](values, axis=-2)
         place = np.s_[plane, layer, top : top + rows, left : left + columns]
         height, width, _ = samples[place].shape  # The last tiles overhang.
         samples[place], invalid[place] = values[:height, :width], ~valid[:height, :width]
