@@ -1,4 +1,8 @@
-"""Random, augmented crops of annotated images."""
+"""Random, augmented crops of annotated images.
+
+`networks.crops` and `networks.colours` follow another recipe (fewer free rotations, blur after recolouring,
+crops that may pass the image's edge), and each made shipped weights, so the two stay apart.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
