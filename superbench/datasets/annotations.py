@@ -53,10 +53,11 @@ def read_annotations(
                     "give `threshold = 0.5` in datasets.toml"
                 )
             by_file[path] = [check_fit(as_labels(array), shape) for array in arrays]
-            for labels in by_file[path]:
-                values = distinct_values(labels)
+            for array, labels in zip(arrays, by_file[path], strict=True):
+                narrow = array.reshape(labels.shape) if array.dtype == np.uint8 else labels  # Scans faster.
+                values = distinct_values(narrow)
                 if check and definition.check_content:
-                    _check_content(labels, values)
+                    _check_content(narrow, values)
                 found.values = np.union1d(found.values, values)
     found.maps = _without_copies(by_file)
     found.count = len(found.maps)
@@ -74,7 +75,7 @@ def orientation_of(path: Path) -> int:
     if path.suffix.lower() not in IMAGE_SUFFIXES:
         return 1
     with reading(path), open_raster(path) as raster:
-        return raster.orientation if raster.orientation in range(1, 9) else 1
+        return raster.applied_orientation
 
 
 def _read(path: Path, shape: tuple[int, int], definition: Definition, found: Annotations) -> list[np.ndarray]:

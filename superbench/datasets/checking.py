@@ -8,13 +8,21 @@ from superbench.datasets.annotations import Annotations, ask_about_void, orienta
 from superbench.datasets.catalogue import Definition
 from superbench.datasets.layout import Item
 from superbench.errors import InputError
-from superbench.files.images import image_shape
 from superbench.files.listing import bullets
+from superbench.files.rasters import open_raster
+from superbench.files.reading import reading
 
 
 def shape_of(image: Path, definition: Definition) -> tuple[int, int]:
     """An image's height and width, as that set reads it."""
-    return image_shape(image, exif=definition.exif != "ignore", channel_axis=definition.channel_axis)
+    return _header(image, definition)[0]
+
+
+def _header(image: Path, definition: Definition) -> tuple[tuple[int, int], int]:
+    """The shape and the EXIF orientation."""
+    exif = definition.exif != "ignore"
+    with reading(image), open_raster(image, exif=exif, channel_axis=definition.channel_axis) as raster:
+        return raster.shape, raster.applied_orientation
 
 
 def checked_annotations(
@@ -27,7 +35,7 @@ def checked_annotations(
     nodata: set[int] = set()
     for image_id, item in items.items():
         try:
-            shape = shape_of(item.main, definition)
+            shape, orientation = _header(item.main, definition)
         except InputError as error:
             faults.append(str(error))
             continue
@@ -36,10 +44,10 @@ def checked_annotations(
         except InputError:
             own = _faults(item, shape, definition)
             faults += own
-            if definition.exif is None and "transposed" in own[0] and orientation_of(item.main) != 1:
+            if definition.exif is None and "transposed" in own[0] and orientation != 1:
                 turned.append(item)
             continue
-        if definition.exif is None and _may_be_misaligned(item, shape):
+        if definition.exif is None and _may_be_misaligned(item, shape, orientation):
             turned.append(item)
         values.update(found.values.tolist())
         nodata |= found.nodata
@@ -67,10 +75,8 @@ def _faults(item: Item, shape: tuple[int, int], definition: Definition) -> list[
     return faults
 
 
-def _may_be_misaligned(item: Item, shape: tuple[int, int]) -> bool:
+def _may_be_misaligned(item: Item, shape: tuple[int, int], orientation: int) -> bool:
     """Whether EXIF turns the image in a way that its shape cannot show, and not all that goes with it."""
-    beside = [*item.truths, *filter(None, [item.mask])]
-    orientation = orientation_of(item.main) if beside else 1
     if orientation == 1 or (orientation > 4 and shape[0] != shape[1]):
         return False
-    return any(orientation_of(path) != orientation for path in beside)
+    return any(orientation_of(path) != orientation for path in (*item.truths, *filter(None, [item.mask])))

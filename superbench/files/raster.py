@@ -48,6 +48,11 @@ class Raster:
         return (width, height) if self._turn[0] else (height, width)
 
     @property
+    def applied_orientation(self) -> int:
+        """The EXIF orientation, or 1 if its number means nothing."""
+        return self.orientation if self.orientation in _TURNS else 1
+
+    @property
     def alpha(self) -> bool:
         """Whether the last stored channel is alpha."""
         return -1 in self.alphas and not self.palette
