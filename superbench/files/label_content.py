@@ -10,6 +10,7 @@ _FEWEST_FOR_RAMPS = 2**14
 _SAMPLED_LINES = 64
 _MOST_PAINTS = 24
 _THIN = 1.25  # Area over the number of runs along rows and columns: at most 1 for a line of single pixels.
+_BROAD = 3  # Likewise, and more than any outline has.
 
 
 def distinct_values(labels: _Map) -> _Map:
@@ -69,12 +70,15 @@ def count_shades(labels: _Map, values: _Map) -> int:
     runs = tally(flat[starts]) + tally(labels[0]) + tally(flat[tops])
     thin = areas < _THIN * runs
     ends = ((starts[1:], 1), (tops, width))
-    between = tally(flat[np.union1d(*(_on_a_slope(flat, places, step) for places, step in ends))])
+    slopes = np.union1d(*(_on_a_slope(flat, places, step) for places, step in ends))
+    between = tally(flat[slopes])
     # Classes that were resized smoothly shade their edges with each other's numbers, where these differ by
-    # more than 1. One such value alone may be a class for outlines.
-    ramps = np.count_nonzero(between >= 20)
-    if labels.size >= _FEWEST_FOR_RAMPS and ramps > 1 and between.sum() > 0.08 * runs.sum():
-        return int(ramps)
+    # more than 1. One such value alone may be a class for outlines, unless it is broad elsewhere.
+    ramps = between >= 20
+    if labels.size >= _FEWEST_FOR_RAMPS and between.sum() > 0.08 * runs.sum():
+        broad = values[ramps & (areas > _BROAD * runs)]
+        if ramps.sum() > 1 or any(_is_a_seam(labels, value, values, slopes) for value in broad.tolist()):
+            return int(ramps.sum())
     shades = thin & (2 * between >= areas)
     if thin.sum() >= 8:  # Fewer may be classes of vessels or cracks.
         shades |= thin & (tally(_pieces(labels)[0]) >= 3)
@@ -86,6 +90,18 @@ def _on_a_slope(flat: _Map, places: NDArray[np.intp], step: int) -> NDArray[np.i
     places = places[(places >= step) & (places < flat.size - step)]
     before, own, after = flat[places - step], flat[places], flat[places + step]
     return places[((before < own) & (own < after)) | ((before > own) & (own > after))]
+
+
+def _is_a_seam(labels: _Map, value: int, values: _Map, slopes: NDArray[np.intp]) -> bool:
+    """Whether a value is the mean of two others, and parts them by one pixel but hardly ever by a few.
+
+    A real layer between two classes, such as the wall of a heart, thins out gradually.
+    """
+    flat = labels.reshape(-1)
+    own = np.flatnonzero(flat == value)
+    near = np.union1d(*(_on_a_slope(flat, own, 3 * step) for step in (1, labels.shape[1])))
+    wider = np.setdiff1d(near, slopes).size
+    return {value - 1, value + 1} <= set(values.tolist()) and bool(4 * wider < np.sum(flat[slopes] == value))
 
 
 def _pieces(labels: _Map) -> tuple[_Map, _Map]:

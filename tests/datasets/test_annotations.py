@@ -132,6 +132,27 @@ def test_a_few_consecutive_classes_that_were_resized_smoothly_are_refused():
         opened()
 
 
+@pytest.mark.parametrize("size", [(192, 144), (180, 130), (384, 288)])
+def test_three_classes_that_were_resized_smoothly_are_refused(size):
+    save("set/images/a.png", np.array(Image.fromarray(PHOTO).resize(size)))
+    rows, columns = np.indices((192, 256))
+    classes = np.uint8(2 * (np.hypot(rows - 80, columns - 100) < 56) + (columns > 180))
+    save("set/labels/a.png", np.array(Image.fromarray(classes).resize(size, Image.NEAREST)))
+    assert opened().annotators("a") == 1
+    save("set/labels/a.png", np.array(Image.fromarray(classes).resize(size, Image.BILINEAR)))
+    with pytest.raises(InputError, match="resampled"):
+        opened()
+
+
+@pytest.mark.parametrize("offset", [4, 10, 20])
+def test_a_layer_that_thins_out_to_a_pixel_is_a_segment(offset):
+    save("set/images/a.png", np.tile(PHOTO, (3, 3, 1)))
+    rows, columns = np.ogrid[-72:72, -96:96]
+    wall, cavity = np.hypot(rows, columns) < 60, np.hypot(rows, columns - offset) < 59 - offset
+    save("set/labels/a.png", np.uint8(wall) + cavity)
+    assert np.unique(opened().truths("a")).size == 3
+
+
 def test_a_class_for_outlines_is_a_segment():
     save("set/images/a.png", np.tile(PHOTO, (3, 3, 1)))
     objects = np.tile(DISC, (3, 3))
