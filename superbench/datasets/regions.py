@@ -5,7 +5,9 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image, ImageFilter
 
+from superbench.datasets.annotations import orientation_of
 from superbench.errors import InputError
 from superbench.files.images import IMAGE_SUFFIXES, load_image, read_mask
 from superbench.files.labels import read_labels
@@ -18,6 +20,8 @@ _SIDE = 64  # Shapes are compared on a grid of this side, whatever their images'
 _SMALLEST = 0.1  # Of the frame. Cells on a black ground, in smaller pieces, are an annotation.
 _LARGE = 0.3  # A circle that fits a frame of 16:9 covers 0.44 of it.
 _ALIKE = 0.9  # As intersection over union.
+_SHIFTS = [(down, across) for down in (-4, 0, 4) for across in (-4, 0, 4) if down or across]
+_ON_EDGES = 1.25  # The contrast across an outline, over that across its shifted copies.
 
 
 def region_sign(pairs: Sequence[tuple[Path, Path]]) -> str:
@@ -35,6 +39,8 @@ def region_sign(pairs: Sequence[tuple[Path, Path]]) -> str:
             return "it is nearly the same in every image"
         if all(_leaves_out_a_blank(image, inside) for image, inside in sample):
             return "it only separates the picture from a blank surround"
+        if len(masks) > 2 and _are_mostly_freehand(sample):
+            return "it is a plain shape whose outline follows no edge in the image"
     except InputError:  # The check of the files reports it.
         pass
     return ""
@@ -68,15 +74,21 @@ def _are_alike(first: _Inside, second: _Inside) -> bool:
     return bool((first & second).sum() > _ALIKE * (first | second).sum())
 
 
-def _is_aperture(inside: _Inside) -> bool:
-    """Whether it is large, convex, its own mirror image, and clear of the corners: a disc or a fan."""
+def _solidity(inside: _Inside) -> float:
+    """The share of its convex hull that it fills."""
     from scipy.spatial import ConvexHull
 
     cells = np.argwhere(inside)
     hull = ConvexHull(np.concatenate([cells + step for step in ((0, 0), (0, 1), (1, 0), (1, 1))]))
-    offset = round(2 * cells[:, 1].mean()) - (_SIDE - 1)  # From its mirror image.
+    return float(len(cells) / hull.volume)
+
+
+def _is_aperture(inside: _Inside) -> bool:
+    """Whether it is large, convex, its own mirror image, and clear of the corners: a disc or a fan."""
+    offset = round(2 * inside.nonzero()[1].mean()) - (_SIDE - 1)  # From its mirror image.
     return bool(
-        len(cells) > max(_LARGE * inside.size, 0.93 * hull.volume)
+        inside.mean() > _LARGE
+        and _solidity(inside) > 0.93
         and not inside[:: _SIDE - 1, :: _SIDE - 1].any()
         and abs(offset) < 0.2 * _SIDE
         and _are_alike(inside, np.roll(inside[:, ::-1], offset, axis=1))
@@ -92,3 +104,40 @@ def _leaves_out_a_blank(image: Path, inside: _Inside) -> bool:
     low, high = np.percentile(grey[~inside], (10, 90))
     darkest, brightest = np.percentile(grey[inside], (10, 90))
     return bool((high < 32 or low > 224) and brightest - darkest > max(16, 3 * (high - low)))
+
+
+def _are_mostly_freehand(sample: Sequence[tuple[Path, _Inside]]) -> bool:
+    """Whether over three quarters are, as an object here and there has a faint outline too."""
+    exceptions = 0
+    for image, inside in sample:
+        exceptions += not _is_freehand(image, inside)
+        if 4 * exceptions >= len(sample):
+            return False
+    return True
+
+
+def _is_freehand(image: Path, inside: _Inside) -> bool:
+    """Whether a plain shape lies on none of an image's edges, and is like its surroundings."""
+    if _solidity(inside) < 0.8 or orientation_of(image) != 1:  # EXIF may have parted it from its object.
+        return False
+    picture = Image.fromarray(load_image(image).rgb)
+    colours, grain = (
+        np.atleast_3d(np.asarray(one.resize((_SIDE, _SIDE), Image.Resampling.BOX), np.float32))
+        for one in (picture, picture.convert("L").filter(ImageFilter.FIND_EDGES))
+    )
+    # An object with a blurred outline still differs in colour, or in texture.
+    if _stands_out(colours, inside) or _stands_out(grain, inside):
+        return False
+    steps = np.linalg.norm([one[2:] - one[:-2] for one in (colours, colours.swapaxes(0, 1))], axis=3)
+    crossings = np.stack([one[2:] != one[:-2] for one in (inside, inside.T)])
+    by_chance = np.mean([np.roll(steps, shift, (1, 2))[crossings].mean() for shift in _SHIFTS])
+    usual, strong = np.percentile(steps, (50, 95))
+    has_edges = strong > 3 * usual  # Noise has none to follow.
+    return bool(has_edges and steps[crossings].mean() < _ON_EDGES * by_chance)
+
+
+def _stands_out(planes: NDArray[np.float32], inside: _Inside) -> bool:
+    """Whether the means within and without are further apart than the values scatter."""
+    within, without = planes[inside], planes[~inside]
+    apart = np.sum((within.mean(axis=0) - without.mean(axis=0)) ** 2)
+    return bool(apart > np.sum(within.var(axis=0) + without.var(axis=0)))

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from dataset_files import CLASSES, COLUMNS, DISC, FIELD, PALETTE, PHOTO, ROWS, VOID, entries, save
 from scipy.io import savemat
+from skimage.data import astronaut
 from typer.testing import CliRunner
 
 from superbench.cli.data import data
@@ -212,6 +213,39 @@ def test_masks_of_objects_are_annotations(folder, masks):
     for key, mask in enumerate(masks):
         save(f"images/{key}.png", PHOTO)
         save(f"{folder}/{key}.png", mask)
+    assert open_dataset(Path()).annotators("0") == 1
+
+
+BOXES = [
+    np.pad(np.full((48, 64), 255, np.uint8), [(top, 48 - top), (left, 64 - left)])
+    for top, left in [(8, 8), (40, 24), (24, 56)]
+]
+
+
+def save_boxes(folder, picture):
+    for key, box in enumerate(BOXES):
+        save(f"images/{key}.png", picture(box[..., None] > 0))
+        save(f"{folder}/{key}.png", box)
+
+
+def test_a_drawn_region_is_told_by_an_outline_that_follows_no_edge(monkeypatch):
+    save_boxes("mask", lambda _: astronaut()[::4, ::4][:96])
+    as_mask, as_truth = (stated(entry, monkeypatch) for entry in offered("follows no edge"))
+    assert not as_mask.truths("0") and (as_mask.load("0").mask == (BOXES[0] > 0)).all()
+    assert as_truth.annotators("0") == 1
+
+
+@pytest.mark.parametrize("case", ["object", "noise", "texture", "clear name"])
+def test_plain_shapes_are_annotations_where_nothing_speaks_against_it(case):
+    photo = astronaut()[::4, ::4][:96]
+    noise = np.random.default_rng(0).integers(0, 256, photo.shape, np.uint8)
+    pictures = {
+        "object": lambda box: np.where(box, photo[::-1, ::-1], photo),
+        "noise": lambda _: noise,
+        "texture": lambda box: np.where(box, noise, photo // 2 + 64),
+        "clear name": lambda _: photo,
+    }
+    save_boxes("gt" if case == "clear name" else "masks", pictures[case])
     assert open_dataset(Path()).annotators("0") == 1
 
 
