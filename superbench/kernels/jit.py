@@ -6,6 +6,9 @@ from typing import Any, cast
 import numba
 
 from superbench.kernels.cache import keep_on_disk
+from superbench.kernels.memory import keep_freed_memory
+
+keep_freed_memory()
 
 # NumPy's error model drops the zero test before each division, which would stop loops vectorising.
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
