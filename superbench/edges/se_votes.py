@@ -7,12 +7,14 @@ segment s written as the bit 1 << s, every step is then a flat loop without bran
 import numpy as np
 
 from superbench.kernels.jit import inline, kernel
+from superbench.kernels.simd import LANES, load, prefetch, store
 from superbench.kernels.threads import over_range
 
 SIDE = 16
 MAX_SEGMENTS = 4
 _AREA = SIDE * SIDE
 _PACKED = _AREA // 4
+_LOOK_AHEAD = 2
 _HAS_LEFT = np.where(np.arange(_AREA) % SIDE > 0, 255, 0).astype(np.uint8)
 _HAS_RIGHT = _HAS_LEFT[::-1].copy()
 
@@ -35,8 +37,8 @@ def _unpack(segmentations: np.ndarray, index: np.uint64, own: np.ndarray) -> np.
     for i in range(_PACKED):
         packed = segmentations[index, i]
         for quarter in range(4):
-            low = u8(2) if packed & u8(1 << 2 * quarter) else u8(1)
-            bit = u8(low << u8(2)) if packed & u8(2 << 2 * quarter) else low
+            segment = u8(packed >> u8(2 * quarter)) & u8(3)
+            bit = u8(segment + u8(segment == 3) * u8(3) + u8(segment > 1) + u8(1))
             own[SIDE + quarter * _PACKED + i] = bit
             present = u8(present | bit)
     return present
@@ -69,8 +71,8 @@ def _mean_colour(strip: np.ndarray, top: np.uint64, own: np.ndarray, bit: np.uin
 
 
 @inline
-def _gap(first: np.uint8, second: np.uint8) -> np.uint8:
-    return u8(max(first, second) - min(first, second))
+def _gap(first: np.uint16, second: np.uint8) -> np.uint16:
+    return u16(abs(np.int16(np.int16(first) - np.int16(second))))
 
 
 @inline
@@ -97,7 +99,8 @@ def _vote_strips(
     votes: np.ndarray,
 ) -> None:
     height = colours.shape[1]
-    strip = np.empty((3, height * SIDE), u8)
+    strip = np.empty((3, height * SIDE), u16)
+    strip_lanes, listed = strip.view(np.float32), np.zeros((picks[:, 0].size + _LOOK_AHEAD, 2), np.uint32)
     own, near, reach = (
         np.zeros(_AREA + 2 * SIDE, u8),
         np.zeros(_AREA + 2 * SIDE, u8),
@@ -105,26 +108,28 @@ def _vote_strips(
     )
     bids = np.full(_AREA, 0xFFFF, u16)
     for column in range(start, stop):
-        for channel in range(3):
-            for y in range(height):
-                for x in range(SIDE):
-                    strip[channel, y * SIDE + x] = colours[channel, y, u64(2 * column + x)]
+        for row in range(3 * height):
+            store(strip_lanes, row * LANES, load(colours, row * colours.shape[2] + column))
+        count = u64(0)
         for row in range(picks.shape[0]):
-            top = u64(2 * row * SIDE)
             for tree in range(picks.shape[2]):
-                if picks[row, column, tree] == 0:
-                    continue
-                present = _unpack(segmentations, u64(picks[row, column, tree]), own)
-                _dilate(own, near)
-                _dilate(near, reach)
-                bit = u8(1)
-                while present & bit:
-                    _claim(strip, top, own, reach, bit, bids)
-                    bit = u8(bit << u8(1))
-                for i in range(_AREA):
-                    own[SIDE + i], bids[i] = bids[i] & 15, 0xFFFF
-                for i in range(_AREA):
-                    votes[column, top + u64(i)] += u8(_bits_around(own, i) != own[SIDE + i])
+                pick = picks[row, column, tree]
+                listed[count, 0], listed[count, 1] = pick, 2 * row * SIDE
+                count += u64(pick != 0)
+        for entry in range(np.int64(count)):
+            for part in (0, _PACKED - 1):
+                prefetch(segmentations, listed[entry + _LOOK_AHEAD, 0] * _PACKED + part)
+            present, top = _unpack(segmentations, u64(listed[entry, 0]), own), u64(listed[entry, 1])
+            _dilate(own, near)
+            _dilate(near, reach)
+            bit = u8(1)
+            while present & bit:
+                _claim(strip, top, own, reach, bit, bids)
+                bit = u8(bit << u8(1))
+            for i in range(_AREA):
+                own[SIDE + i], bids[i] = bids[i] & 15, 0xFFFF
+            for i in range(_AREA):
+                votes[column, top + u64(i)] += u8(_bits_around(own, i) != own[SIDE + i])
 
 
 @kernel
@@ -143,7 +148,9 @@ def boundary_votes(colours: np.ndarray, picks: np.ndarray, segmentations: np.nda
     """
     _, height, width = colours.shape
     votes = np.zeros((picks.shape[1], height * SIDE), u8)
-    over_range(_vote_strips, len(votes), colours, picks, segmentations, votes)
+    # Read as float32, two pixels make one lane, so a strip's row is copied in one step.
+    pixel_pairs = colours.astype(u16, order="C").view(np.float32)
+    over_range(_vote_strips, len(votes), pixel_pairs, picks, segmentations, votes)
     total = np.zeros((height, width), u16)
     over_range(_sum_strips, height, votes, total)
     return total

@@ -22,6 +22,7 @@ from superbench.kernels.jit import inline
 
 LANES = 8
 LANE_INDEX = np.arange(LANES, dtype=np.float32)
+RUN = 16  # The comparisons that `rises_above` makes at once.
 type Lanes = Any
 
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)
@@ -258,6 +259,36 @@ def equal_bits(typing: Any, numbers: Any, number: Any) -> Any:
         return builder.zext(bits, ir.IntType(64))
 
     return types.int64(numbers, number), emit
+
+
+@intrinsic
+def rises_above(typing: Any, array: Any, starts: Any, high: Any, low: Any, threshold: Any) -> Any:
+    """Whether `array[i + high] − array[i + low] > threshold` in a flat uint8 array, one bit for each i.
+
+    From each of the two `starts`, i takes `RUN` steps of two. The byte after the last is read too.
+    """
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        source, word = context.make_array(array)(context, builder, arguments[0]), ir.IntType(16)
+        pairs = ir.VectorType(word, RUN)
+
+        def even_bytes(index: Any) -> Any:
+            if context.enable_boundscheck:
+                last = builder.add(index, index.type(2 * RUN - 1))
+                cgutils.do_boundscheck(context, builder, last, source.nitems)
+            address = builder.bitcast(builder.gep(source.data, [index]), pairs.as_pointer())
+            return builder.and_(builder.load(address, align=1, typ=pairs), pairs([255] * RUN))
+
+        limit = builder.insert_element(pairs(None), arguments[4], word(0))
+        limit = builder.shuffle_vector(limit, limit, ir.VectorType(ir.IntType(32), RUN)(None))
+        masks = []
+        for start in cgutils.unpack_tuple(builder, arguments[1]):
+            first, second = (even_bytes(builder.add(start, offset)) for offset in arguments[2:4])
+            masks.append(builder.icmp_signed(">", builder.sub(first, second), limit))
+        both = builder.shuffle_vector(*masks, ir.VectorType(ir.IntType(32), 2 * RUN)(list(range(2 * RUN))))
+        return builder.zext(builder.bitcast(both, ir.IntType(2 * RUN)), ir.IntType(64))
+
+    return types.int64(array, types.UniTuple(types.intp, 2), types.intp, types.intp, types.int16), emit
 
 
 @intrinsic

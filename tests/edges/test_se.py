@@ -70,10 +70,11 @@ def test_there_are_7228_different_features():
     assert len(np.unique(feature_offsets(40), axis=0)) == 7228
 
 
-def test_every_patch_reaches_its_leaves(forest, photo):
-    channels = byte_channels(padded_planes(photo[40:55, 60:82]))
+@pytest.mark.parametrize(("height", "width"), [(15, 22), (1, 1), (5, 62), (6, 131)])
+def test_every_patch_reaches_its_leaves(forest, photo, height, width):
+    channels = byte_channels(padded_planes(photo[40 : 40 + height, -width:]))
     offsets, picks = feature_offsets(channels.shape[2]), predict(forest, channels)
-    assert picks.shape == (9, 12, 4) and picks.any()
+    assert picks.shape == ((height + 3) // 2, (width + 3) // 2, 4) and (picks.any() or width == 1)
     for y, x, tree in np.ndindex(picks.shape):
         cells = channels[y:].ravel()[x:]
         node = forest.roots[(x + y) % 2 * 4 + tree]
