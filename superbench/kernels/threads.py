@@ -3,12 +3,13 @@
 import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from itertools import pairwise
 from typing import Any
 
-_THREADS: ContextVar[int] = ContextVar("threads", default=1)
+# The thread count, and a pool of all but the calling thread.
+_THREADS: ContextVar[tuple[int, ThreadPoolExecutor | None]] = ContextVar("threads", default=(1, None))
 
 
 def usable_cores() -> int:
@@ -18,17 +19,14 @@ def usable_cores() -> int:
 
 def thread_count() -> int:
     """How many threads the current call may use."""
-    return _THREADS.get()
+    return _THREADS.get()[0]
 
 
 @contextmanager
 def using_threads(count: int) -> Iterator[None]:
     """Let the methods called inside use up to `count` threads."""
-    token = _THREADS.set(count)
-    try:
+    with ThreadPoolExecutor(count - 1) if count > 1 else nullcontext() as pool, _THREADS.set((count, pool)):
         yield
-    finally:
-        _THREADS.reset(token)
 
 
 def over_range(function: Callable[..., object], length: int, *arguments: Any) -> None:
@@ -36,11 +34,13 @@ def over_range(function: Callable[..., object], length: int, *arguments: Any) ->
 
     Items must not depend on each other, so that the result is the same for any number of threads.
     """
-    parts = min(thread_count(), length)
-    if parts <= 1:
+    count, pool = _THREADS.get()
+    parts = min(count, length)
+    if pool is None or parts <= 1:
         function(0, length, *arguments)
         return
-    cuts = [length * part // parts for part in range(parts + 1)]
-    with ThreadPoolExecutor(parts) as pool:
-        for future in [pool.submit(function, start, stop, *arguments) for start, stop in pairwise(cuts)]:
-            future.result()
+    own, *others = pairwise(length * part // parts for part in range(parts + 1))
+    futures = [pool.submit(function, *bounds, *arguments) for bounds in others]
+    function(*own, *arguments)
+    for future in futures:
+        future.result()

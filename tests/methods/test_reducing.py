@@ -8,6 +8,7 @@ import superbench
 from superbench.edges.pairs import pairs_from_truths
 from superbench.files.pixels import Image
 from superbench.kernels.connectivity import components
+from superbench.kernels.threads import using_threads
 from superbench.methods import METHODS, get_method
 from superbench.methods.shared import reducing
 from superbench.methods.shared.reducing import enlarged_labels, reduced_image, repeated, working_shape
@@ -105,3 +106,20 @@ def test_memberships_of_a_large_image_lie_behind_its_labels(photo, small_is_larg
     large = enlarged(photo, 2)
     u = superbench.memberships(large, k=60, edges="none")
     assert (u.argmax(axis=1) == superbench.segment(large, k=60, edges="none").ravel()).mean() > 0.93
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+@pytest.mark.parametrize("shape", [(150, 200), (70, 47), (9, 30), (1, 2)])
+def test_strips_give_what_resizing_the_whole_image_gives(shape, threads):
+    rng = np.random.default_rng(0)
+    image = Image(rng.integers(0, 256, (331, 405, 3), np.uint8), rng.random((1, 331, 405), np.float32))
+    with using_threads(threads):
+        small = reduced_image(image, shape)
+        whole = repeated(small.bands[0], image.shape)
+    for ours, pixels in ((small.rgb, image.rgb), (small.bands[0], image.bands[0])):
+        expected = Pillow.fromarray(pixels).resize(shape[::-1], Pillow.Resampling.BICUBIC, reducing_gap=1.5)
+        assert np.array_equal(ours, expected)
+    rows, columns = (
+        (2 * np.arange(full) + 1) * side // (2 * full) for full, side in zip(image.shape, shape, strict=True)
+    )
+    assert np.array_equal(whole, small.bands[0][np.ix_(rows, columns)])

@@ -21,6 +21,8 @@ from superbench.methods.shared.blocks import BlockGrid, block_pair_weights
 WORKING_PIXELS = 481 * 321
 LEAST_CELL_AREA = 128  # That of BSDS500 at K = 1200. More superpixels get more working pixels.
 _LEAST_FACTOR = 1.35  # On each side. Less would change M's meaning too little to be worth the blur.
+_FILTERED_FACTOR = 1.5  # At least so much of the reduction is left to the filter.
+_STRIP = 32  # In rows of blocks.
 _ALIKE = 24.0  # A colour this far away, in 8-bit RGB, has half the vote of the same colour.
 
 type Shape = tuple[int, int]
@@ -37,9 +39,29 @@ def working_shape(shape: Shape, k: int) -> Shape:
 
 
 def _resized[T: np.generic](pixels: NDArray[T], shape: Shape) -> NDArray[T]:
+    """Means of whole blocks, then a bicubic filter, in strips that fit the cache and that threads share."""
     from PIL import Image as Pillow
 
-    return np.array(Pillow.fromarray(pixels).resize(shape[::-1], Pillow.Resampling.BICUBIC, reducing_gap=1.5))
+    (height, width), bicubic = pixels.shape[:2], Pillow.Resampling.BICUBIC
+    down, across = (
+        max(int(full / side / _FILTERED_FACTOR), 1) for full, side in zip((height, width), shape, strict=True)
+    )
+    narrow = np.empty((-(-height // down), shape[1], *pixels.shape[2:]), pixels.dtype)
+    resized = np.empty_like(narrow[: shape[0]])
+
+    def narrow_rows(start: int, stop: int) -> None:
+        for top in range(start, stop, _STRIP):
+            rows = min(_STRIP, stop - top)
+            strip = Pillow.fromarray(pixels[top * down : (top + rows) * down]).reduce((across, down))
+            narrow[top : top + rows] = strip.resize((shape[1], rows), bicubic, (0, 0, width / across, rows))
+
+    def shorten_columns(start: int, stop: int) -> None:
+        size, box = (stop - start, shape[0]), (0, 0, stop - start, height / down)
+        resized[:, start:stop] = Pillow.fromarray(narrow[:, start:stop]).resize(size, bicubic, box)
+
+    over_range(narrow_rows, len(narrow))
+    over_range(shorten_columns, shape[1])
+    return resized
 
 
 def reduced_image(image: Image, shape: Shape) -> Image:
@@ -56,10 +78,19 @@ def blocks_of(full: tuple[int, ...], reduced: tuple[int, ...]) -> BlockGrid:
     )
 
 
+def _repeat_rows(
+    start: int, stop: int, values: np.ndarray, tops: np.ndarray, lefts: np.ndarray, whole: np.ndarray
+) -> None:
+    wide, rows = values[start:stop].repeat(np.diff(lefts), axis=1), np.diff(tops[start : stop + 1])
+    wide.take(np.arange(stop - start).repeat(rows), axis=0, out=whole[tops[start] : tops[stop]], mode="clip")
+
+
 def repeated[T: np.generic](values: NDArray[T], shape: Shape) -> NDArray[T]:
     """A reduced map at full size, with each value repeated over its block."""
     grid = blocks_of(shape, values.shape)
-    return values.repeat(np.diff(grid.column_cuts), axis=1).repeat(np.diff(grid.row_cuts), axis=0)
+    whole = np.empty(shape, values.dtype)
+    over_range(_repeat_rows, len(values), values, grid.row_cuts, grid.column_cuts, whole)
+    return whole
 
 
 def reduced_edges(edges: Edges, shape: Shape) -> Edges:
