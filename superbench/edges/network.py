@@ -52,10 +52,10 @@ class Network:
         return [output[0, :, :height, :width] for output in outputs]
 
     def run(self, planes: np.ndarray, *names: str) -> list[np.ndarray]:
-        """The outputs of those names for (3, H, W) planes, each as new (C, H, W) float32."""
+        """The outputs of those names for (3, H, W) planes, each as a view of new (C, H, W) float32."""
         height, width = planes.shape[1:]
         if max(height, width) <= self.tile_side:
-            return [output.copy() for output in self._run(planes, names)]
+            return self._run(planes, names)
         wholes: list[np.ndarray] = []
         tiles = product(_spans(height, self.tile_side), _spans(width, self.tile_side))
         for (rows, row_weights), (columns, column_weights) in tiles:
@@ -69,7 +69,7 @@ class Network:
         """The (H, W) probabilities of the output `edges`, and then those other outputs."""
         (strength,), *rest = self.run(planes, "edges", *others)
         # The run-time's approximate sigmoid can leave 0–1 by a rounding error.
-        return np.clip(strength, 0, 1, out=strength), *rest
+        return np.clip(strength, 0, 1), *rest
 
 
 @cache

@@ -1,27 +1,20 @@
 import numpy as np
+import pytest
 
 from superbench.kernels.topology import PAIR_STEPS
 from superbench.methods.shared.blocks import BlockGrid, block_pair_weights
 
 
-def unframed_weights(pairs, grid):
-    return block_pair_weights(np.pad(pairs, ((0, 0), (1, 1), (1, 1))), grid)[:, 1:-1, 1:-1]
-
-
-def test_blocks_take_the_least_weight_between_their_centres():
-    pairs = np.random.default_rng(0).random((4, 15, 20), np.float32)
-    least = unframed_weights(pairs, BlockGrid.of_squares((15, 20), 5))
-    for plane, (dy, dx) in enumerate(PAIR_STEPS):
-        for row, column in np.ndindex(3, 4):
-            if row + dy < 3 and 0 <= column + dx < 4:
-                path = [pairs[plane, 5 * row + 2 + i * dy, 5 * column + 2 + i * dx] for i in range(5)]
-                assert least[plane, row, column] == min(path)
-
-
-def test_uneven_blocks_get_finite_weights():
-    pairs, grid = np.ones((4, 13, 22), np.float32), BlockGrid.of_squares((13, 22), 7)
+@pytest.mark.parametrize(("shape", "side"), [((15, 20), 5), ((13, 22), 7), ((9, 3), 3), ((2, 30), 6)])
+def test_blocks_take_the_least_weight_between_their_centres(shape, side):
+    pairs, grid = np.random.default_rng(0).random((4, *shape), np.float32), BlockGrid.of_squares(shape, side)
     for _ in range(4):
-        least = unframed_weights(pairs, grid)
-        assert (least[:, :-1, 1:-1] == 1).all()
-        assert least.max() == 1
+        least = block_pair_weights(np.pad(pairs, ((0, 0), (1, 1), (1, 1))), grid)[:, 1:-1, 1:-1]
+        ys, xs = (axis.astype(int) for axis in grid.centres())
+        for plane, (dy, dx) in enumerate(PAIR_STEPS):
+            for row, column in np.ndindex(grid.shape):
+                if row + dy < len(ys) and 0 <= column + dx < len(xs):
+                    length = min(filter(None, (ys[row + dy] - ys[row], abs(xs[column + dx] - xs[column]))))
+                    path = [pairs[plane, ys[row] + i * dy, xs[column] + i * dx] for i in range(length)]
+                    assert least[plane, row, column] == min(path)
         grid = grid.halved()

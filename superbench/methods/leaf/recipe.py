@@ -50,8 +50,9 @@ def _noise_deviations(planes: np.ndarray) -> np.ndarray:
     if min(planes.shape[1:]) < 2:
         return np.zeros(len(planes), np.float32)
     # One 2 × 2 block in four is plenty.
-    rises = planes[:, 1::4] - planes[:, :-1:4]
-    return np.median(np.abs(rises[..., 1::4] - rises[..., :-1:4]), axis=(1, 2)) / (2 * 0.6745)
+    upper, lower = planes[:, :-1:4], planes[:, 1::4]
+    terms = (lower[..., 1::4] - upper[..., 1::4]) - (lower[..., :-1:4] - upper[..., :-1:4])
+    return np.median(np.abs(terms), axis=(1, 2)) / (2 * 0.6745)
 
 
 def _prepare(recipe: Recipe, image: Image, embedding_weight: float, edge_scale: float) -> Features:
@@ -67,8 +68,9 @@ def _prepare(recipe: Recipe, image: Image, embedding_weight: float, edge_scale: 
     )
     np.multiply(embedding, embedding_weight, out=planes[len(colours) :])
     # A pair's weight is exp(−s / edge_scale), for the lower strength s of its two pixels.
-    weights = np.exp(np.pad(strength, 1) * (-1 / edge_scale))
-    return Features(planes, combined_in_pairs(weights, np.maximum))
+    exponents = np.zeros((len(strength) + 2, strength.shape[1] + 2), np.float32)
+    np.multiply(strength, -1 / edge_scale, out=exponents[1:-1, 1:-1])
+    return Features(planes, combined_in_pairs(np.exp(exponents, out=exponents), np.maximum))
 
 
 def _segment(

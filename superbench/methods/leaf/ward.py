@@ -165,10 +165,10 @@ def merged_start(level: Level, k: int, position: float, boundary: float) -> np.n
             np.empty(count, np.int32),
         )
         _cheapest_merges(graph, borders, keys, partners)
-        keys.sort()
         # Near the end the list shortens, so that the last merges are the cheapest ones.
         candidates = math.ceil(min(_SHARE_PER_ROUND * count, 1.5 * (count - k)))
-        count = _merge_pairs(graph, keys[:candidates], partners, count - k, renamed)
+        keys.partition(candidates - 1)
+        count = _merge_pairs(graph, np.sort(keys[:candidates]), partners, count - k, renamed)
         borders = _join_borders(graph, borders, renamed, np.full(count, -1, np.int32), earlier)
         renamings.append(renamed)
     labels = np.arange(k, dtype=np.int32)

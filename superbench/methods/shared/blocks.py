@@ -156,15 +156,23 @@ def pyramid(planes: np.ndarray, coarsest: BlockGrid) -> list[Level]:
 def _least_on_paths(
     start: int, stop: int, pairs: np.ndarray, ys: np.ndarray, xs: np.ndarray, least: np.ndarray
 ) -> None:
+    flat, (_, height, width) = pairs.reshape(-1), pairs.shape
+    gaps = np.zeros(xs.size + 1, np.int64)  # Entry c lies between the columns c − 1 and c.
+    for column in range(1, xs.size):
+        gaps[column] = xs[column] - xs[column - 1]
+    widest = gaps.max()
     for plane, (dy, dx) in enumerate(PAIR_STEPS):
+        first, end, step = max(-dx, 0), xs.size - max(dx, 0), dy * width + dx
         for row in range(start, min(stop, ys.size - dy)):
-            for column in range(max(-dx, 0), xs.size - max(dx, 0)):
-                y, x = ys[row] + 1, xs[column] + 1
-                down, across = ys[row + dy] - ys[row], abs(xs[column + dx] - xs[column])
-                weight = np.float32(np.inf)
-                for step in range(min(down, across) if dy and dx else down + across):
-                    weight = min(weight, pairs[plane, np.uintp(y + step * dy), np.uintp(x + step * dx)])
-                least[plane, row + 1, column + 1] = weight
+            origin, down = (plane * height + ys[row] + 1) * width + 1, ys[row + dy] - ys[row]
+            out, sideways = least[plane, row + 1, 1:], gaps[max(dx, 0) :]
+            # All paths of a row advance together. A shorter one repeats its last pair.
+            for column in range(np.uintp(first), np.uintp(end)):
+                out[column] = flat[np.uintp(origin + xs[column])]
+            for taken in range(1, down if dy else widest):
+                for column in range(np.uintp(first), np.uintp(end)):
+                    along = min(taken, sideways[column] - 1) if dx else taken
+                    out[column] = min(out[column], flat[np.uintp(origin + xs[column] + along * step)])
 
 
 def block_pair_weights(pairs: np.ndarray, grid: BlockGrid) -> np.ndarray:

@@ -12,6 +12,8 @@ from superbench.kernels.jit import inline, kernel
 from superbench.kernels.simd import LANE_INDEX, LANES, Lanes, load, load_ahead, repeat, store, where
 from superbench.kernels.threads import over_range
 
+_STRIP = 16  # A window is read in strips of so many rows, which stay in the cache from column to column.
+
 f32 = np.float32
 
 
@@ -102,14 +104,15 @@ def _assign_rows(
     for k in range(len(centres)):
         centre = centre_of(centres, k)
         top, left, bottom, right = window_of(lab, centre, reach)
-        for x in range(left, right, LANES):
-            outside = where(before(x, right), 0, np.inf)
-            for y in range(max(top, start), min(bottom, stop)):
-                index = y * lab.shape[2] + x
-                distance = squared_length(offsets(lab, y, x, centre), weight) + outside
-                least = load_ahead(distances, index)
-                relabel(labels, index, distance < least, k)
-                store(distances, index, where(distance < least, distance, least))
+        for first in range(max(top, start), min(bottom, stop), _STRIP):
+            for x in range(left, right, LANES):
+                outside = where(before(x, right), 0, np.inf)
+                for y in range(first, min(first + _STRIP, bottom, stop)):
+                    index = y * lab.shape[2] + x
+                    distance = squared_length(offsets(lab, y, x, centre), weight) + outside
+                    least = load_ahead(distances, index)
+                    relabel(labels, index, distance < least, k)
+                    store(distances, index, where(distance < least, distance, least))
 
 
 def assign(
