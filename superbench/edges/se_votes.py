@@ -38,6 +38,7 @@ def _unpack(segmentations: np.ndarray, index: np.uint64, own: np.ndarray) -> np.
         packed = segmentations[index, i]
         for quarter in range(4):
             segment = u8(packed >> u8(2 * quarter)) & u8(3)
+            # 1 << segment, which has no instruction for vectors of bytes.
             bit = u8(segment + u8(segment == 3) * u8(3) + u8(segment > 1) + u8(1))
             own[SIDE + quarter * _PACKED + i] = bit
             present = u8(present | bit)

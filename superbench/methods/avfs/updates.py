@@ -12,10 +12,12 @@ from superbench.kernels.simd import (
     Lanes,
     any_lane,
     load,
+    load_ahead,
     repeat,
     store,
     total,
     where,
+    whole_lanes,
 )
 from superbench.kernels.threads import over_range
 from superbench.kernels.topology import PAIR_STEPS
@@ -59,7 +61,7 @@ def _copy_weights(tile: np.ndarray, boxes: np.ndarray, k: int, weights: np.ndarr
             source, target = (pair * height + top) * width + x0 + x, first + (WEIGHTS + pair) * pitch + x
             store(tile, target + (rows - 1) * stride, 0)
             for y in range(rows - dy):
-                store(tile, target + y * stride, where(inside, load(weights, source + y * width), 0))
+                store(tile, target + y * stride, where(inside, load_ahead(weights, source + y * width), 0))
 
 
 @helper
@@ -114,7 +116,7 @@ def _smooth_windows(
         entry = windows.window_starts[k]
         slots = slot_of[entry : windows.window_starts[k + 1]]
         for i in range(slots.size):
-            u = load(values, slots[i] * LANES)
+            u = load_ahead(values, slots[i] * LANES)
             store(squares, i * LANES, u * u)
             store(tile, first + TARGET * pitch + i * LANES, u + load(duals, (entry + i) * LANES))
         _update_centre(squares, boxes, k, planes, centres)
@@ -184,12 +186,21 @@ def _assign_rows(
             _solve_span(values, first, count, factors)
 
 
+@kernel
+def _weigh_rows(start: int, stop: int, probabilities: np.ndarray, weights: np.ndarray) -> None:
+    for pair in range(len(weights)):
+        for y in range(start, stop):
+            row, out = probabilities[pair, y], weights[pair, y]
+            for x in range(row.size):
+                weight = (np.float32(1) - row[x]) / _PAIR_LENGTHS[pair]
+                out[x] = weight * weight
+
+
 def squared_pair_weights(probabilities: np.ndarray) -> np.ndarray:
     """(a/length)² for each pair, where a = 1 − p (4, 7), in the layout that `solve` takes."""
-    weights = widened(probabilities)
-    np.subtract(1, weights, out=weights)
-    weights /= _PAIR_LENGTHS[:, None, None]
-    return np.square(weights, out=weights)
+    weights = np.zeros((*probabilities.shape[:2], whole_lanes(probabilities.shape[2])), np.float32)
+    over_range(_weigh_rows, weights.shape[1], np.require(probabilities, np.float32, ["C", "W"]), weights)
+    return weights
 
 
 class Variables:
