@@ -1,16 +1,19 @@
-"""Runs a sweep from Python."""
+"""Runs a sweep from Python. The work is imported late, so that the first workers can start before."""
+
+from __future__ import annotations  # For `inspect.signature`, which would look up the names below.
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
-
-import pandas as pd
+from typing import TYPE_CHECKING, Any
 
 from superbench.errors import InputError
-from superbench.experiment.planning import plan
-from superbench.experiment.running import compute
-from superbench.experiment.specification import Experiment, load_experiment, preset_file
+from superbench.execution.spares import started_ahead
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from superbench.experiment.specification import Experiment
 
 type Many[Item] = Item | Sequence[Item] | None
 
@@ -60,16 +63,22 @@ def run(
     >>> list(rows["k"])
     [100, 100, 400, 400]
     """
-    return perform(described(dataset=dataset, methods=methods, k=k, m=m, out=out, **options))
+    with started_ahead(options.get("jobs"), options.get("scheduler")):
+        return perform(described(dataset=dataset, methods=methods, k=k, m=m, out=out, **options))
 
 
 def described(config: str | Path | None = None, preset: str | None = None, **options: Any) -> Experiment:
     """The experiment that the arguments of `run` describe."""
+    from superbench.experiment.specification import load_experiment, preset_file
+
     if preset and config:
         raise InputError("give --preset or --config, not both")
     return load_experiment(preset_file(preset) if preset else Path(config) if config else None, options)
 
 
-def perform(experiment: Experiment) -> pd.DataFrame:
-    """The experiment's rows."""
-    return compute(partial(plan, experiment.sweeps), experiment.execution, experiment.document)
+def perform(experiment: Experiment, *needed_next: str) -> pd.DataFrame:
+    """The experiment's rows. The modules `needed_next` are imported meanwhile."""
+    from superbench.experiment.planning import plan
+    from superbench.experiment.running import compute
+
+    return compute(partial(plan, experiment.sweeps), experiment.execution, experiment.document, *needed_next)

@@ -78,5 +78,5 @@ def evaluate(
         partial(plan_rescoring, labels, sweep) if rescoring else partial(plan_import, labels, sweep, name)
     )
     with sweeping.keeping_rows(execution.out):
-        rows = compute(planner, execution, {})
+        rows = compute(planner, execution, {}, sweeping.TABLES)
     sweeping.show_results(rows, execution.out)

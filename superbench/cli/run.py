@@ -66,5 +66,5 @@ def run(
 
     experiment = described(**options)
     with sweeping.keeping_rows(experiment.execution.out):
-        rows = perform(experiment)
+        rows = perform(experiment, sweeping.TABLES)
     sweeping.show_results(rows, experiment.execution.out)

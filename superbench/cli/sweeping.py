@@ -1,6 +1,5 @@
 """The options and the ending that `run`, `evaluate` and `tune` share."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,6 +11,8 @@ from superbench.cli.table import show_table
 
 if TYPE_CHECKING:
     import pandas as pd
+
+TABLES = "superbench.report.tables.terminal"  # It imports all that `show_results` needs.
 
 
 def _option(metavar: str, text: str, *names: str) -> Any:
@@ -71,9 +72,8 @@ def start_workers(context: typer.Context, jobs: int | None, scheduler: str | Non
     from superbench.execution.spares import started_ahead
     from superbench.execution.worker import import_quickly
 
-    if not scheduler:  # No more than two, since the plan may turn out to need few.
-        context.with_resource(started_ahead(min(jobs or os.process_cpu_count() or 1, 2)))
-    import_quickly("superbench.api.running")
+    context.with_resource(started_ahead(jobs, scheduler))
+    import_quickly("superbench.experiment.running")
 
 
 @contextmanager

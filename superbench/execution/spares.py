@@ -1,5 +1,6 @@
-"""Sandboxes that start before they are asked for, and import while the command itself is importing."""
+"""Sandboxes that start before they are asked for, and import while this process is importing."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -11,8 +12,10 @@ _spares: list[Sandbox] = []
 
 
 @contextmanager
-def started_ahead(count: int) -> Iterator[None]:
-    """Start sandboxes now, and at the end close those that nobody took."""
+def started_ahead(jobs: object, scheduler: object) -> Iterator[None]:
+    """Start sandboxes for these options, yet to be checked, and at the end close those that nobody took."""
+    # No more than two, since the plan may turn out to need few.
+    count = 0 if scheduler else 1 if (jobs or os.process_cpu_count()) == 1 else 2
     try:
         _spares.extend(Sandbox(_PERFORMING) for _ in range(count))
         yield

@@ -3,15 +3,18 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-
-import pandas as pd
+from typing import TYPE_CHECKING
 
 from superbench.errors import InputError
 from superbench.execution.segmenters.base import Variant
 from superbench.metrics import METRICS
 from superbench.store.current import Failure, identity_parts, metric_versions
+from superbench.store.reading import Results
 from superbench.store.schema import Record
 from superbench.store.writing import RunWriter
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class Unusable(InputError):
@@ -41,13 +44,13 @@ def codes_of(variants: Iterable[Variant]) -> dict[str, str]:
 
 @contextmanager
 def failures_recorded(
-    out: Path, stored: pd.DataFrame, describe_run: Callable[[int], Record]
+    out: Path, stored: Results | None, describe_run: Callable[[int], Record]
 ) -> Iterator[None]:
     """Leave a run's record in the folder if what is raised inside casts doubt on its rows."""
     try:
         yield
     except Unusable as error:
-        if names := [name for name in error.codes if error.doubts(name, stored)]:
+        if names := [name for name in error.codes if stored and error.doubts(name, stored.rows)]:
             failure = Failure(column=error.column, names=names, error=str(error), by_metric=error.by_metric)
             with RunWriter(out, describe_run(0) | {"planned": {}, "failure": failure}):
                 pass

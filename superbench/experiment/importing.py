@@ -14,7 +14,7 @@ from superbench.experiment.metrics import load_metrics
 from superbench.experiment.naming import Names
 from superbench.experiment.planning import Plan, as_tasks, open_named
 from superbench.experiment.resuming import Stored, latest_labels
-from superbench.experiment.rows import case_of
+from superbench.experiment.rows import case_of, stored_rows
 from superbench.experiment.specification import Sweep
 from superbench.files.matching import find_label_maps, k_of
 from superbench.methods import METHODS
@@ -68,7 +68,7 @@ def plan_rescoring(results: Path, sweep: Sweep, _: Names) -> Plan:
     segmenter, protocols = cache(Segmenter), tuple(dict.fromkeys(sweep.protocol))
     steps = [
         Step(case_of(row, segmenter(row["method"], row["title"]), sources[row["dataset"]]), protocols, saved)
-        for rows in Stored(frame)
+        for rows in Stored(stored_rows(frame))
         if (saved := latest_labels(rows, results.absolute())) and (row := rows[0])["status"] == "ok"
     ]
     used = {step.case.image for step in steps}

@@ -1,15 +1,13 @@
 """Leaves out the work that a results folder already holds, and places the label maps that it keeps."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from urllib.parse import quote
 
-import pandas as pd
-
 from superbench.execution.tasks import Case, Existing, Step, Task, ToMake
-from superbench.experiment.rows import key_of, saved_labels, scoring, stored_rows
+from superbench.experiment.rows import key_of, saved_labels, scoring
 from superbench.experiment.specification import Execution
 from superbench.methods.external.watching import short_digest
 from superbench.metrics import PROTOCOLS
@@ -20,9 +18,9 @@ from superbench.store.schema import LABELS, Row
 class Stored:
     """A folder's rows, by their case."""
 
-    def __init__(self, frame: pd.DataFrame) -> None:
+    def __init__(self, rows: Iterable[Row]) -> None:
         self._by_case: dict[Key, list[Row]] = {}
-        for row in stored_rows(frame):
+        for row in rows:
             self._by_case.setdefault(key_of(row)._replace(protocol=""), []).append(row)
 
     def __iter__(self) -> Iterator[list[Row]]:

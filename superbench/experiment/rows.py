@@ -4,8 +4,7 @@ import json
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
-
-import pandas as pd
+from typing import TYPE_CHECKING
 
 from superbench.execution.degradations import Degradation
 from superbench.execution.segmenters.base import Segmenter, Variant
@@ -15,6 +14,9 @@ from superbench.methods.base import Setting
 from superbench.metrics import METRICS, PROTOCOLS
 from superbench.store.key import Key
 from superbench.store.schema import KEY, LABELS, Row
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _BUILT_IN_SCORING = frozenset(f"{name}:{metric.version}" for name, metric in METRICS.items())
 

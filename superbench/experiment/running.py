@@ -3,14 +3,15 @@
 import time
 from collections import defaultdict
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
+from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import pandas as pd
-
+from superbench import store
 from superbench.errors import InputError
 from superbench.execution.cluster import ClusterWorkers
 from superbench.execution.driver import Workers, dispatch
@@ -26,56 +27,70 @@ from superbench.experiment.rows import key_of, rows_of, stored_rows
 from superbench.experiment.specification import Execution
 from superbench.experiment.verifying import Check, declared_changes, spot_check
 from superbench.kernels.threads import usable_cores
-from superbench.store import load_results
 from superbench.store.current import Outdating, selected
 from superbench.store.provenance import run_record
+from superbench.store.reading import Results
 from superbench.store.schema import KEY, Record
 from superbench.store.writing import RunWriter, read_repairing
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _SECONDS_BETWEEN_RECORDS = 2
 
 
 def compute(
-    make_plan: Callable[[Names], Plan], execution: Execution, document: dict[str, Any]
+    make_plan: Callable[[Names], Plan], execution: Execution, document: dict[str, Any], *needed_next: str
 ) -> pd.DataFrame:
-    """All rows that a plan asks for, old and new."""
+    """All rows that a plan asks for, old and new. The modules `needed_next` are imported meanwhile."""
     out = execution.out
     if out.exists() and not out.is_dir():
         raise InputError(f"--out must be a folder, and {out} is a file")
-    stored = read_repairing(out, say)
-    names = Names(out, stored.runs)
+    # A new folder has nothing to verify, so its workers need not wait for pandas to be imported.
+    stored = read_repairing(out, say) if any(out.glob("*")) else None
+    names = Names(out, stored.runs if stored else [])
     describe_run = partial(run_record, document, scheduler=execution.scheduler)
-    with failures_recorded(out, stored.rows, describe_run):
+    recording_failure = partial(failures_recorded, out, stored, describe_run)
+    with recording_failure():
         plan = make_plan(names)
     for dataset in plan.datasets.values():
         say(dataset.summary())
-    outdates = declared_changes(plan, stored)
     with closing(_start_workers(plan.tasks, execution)) as workers:
-        rows = _without(stored.rows, outdates)
-        with failures_recorded(out, stored.rows, describe_run):
-            _try_new_metrics(plan, rows, execution, workers)
-        check = spot_check(plan, rows, len(stored.runs), partial(_outcomes, workers))
-        _tell(outdates, check)
-        pending = remaining(plan.tasks, Stored(_without(rows, check.outdates + _of_failed(check))), execution)
+        with recording_failure():
+            check, kept = _verified(plan, stored, execution, workers) if stored else (Check(), Stored([]))
+        pending = remaining(plan.tasks, kept, execution)
         count = _row_count(pending)
         say(
             f"{out}: {count} of {_row_count(plan.tasks)} rows to compute"
             + f", {workers.count} at a time" * bool(count)
         )
         record = describe_run(workers.count) | _plan_record(plan)
-        record |= {"places": names.claimed, "outdates": outdates + check.outdates, "confirms": check.confirms}
-        with RunWriter(out, record) as writer, Progress(count) as progress:
+        record |= {"places": names.claimed, "outdates": check.outdates, "confirms": check.confirms}
+        with RunWriter(out, record) as writer, Progress(count) as progress, ThreadPoolExecutor(1) as aside:
+            aside.map(import_module, ["superbench.store.sources", *needed_next])
             save = _Saver(writer, out.absolute(), progress)
             for step, outcome in check.failed:
                 writer.add(rows_of(step, outcome, out))
             dispatch(pending, workers, save)
-    return _asked_for(load_results(out), plan)
+    return _asked_for(store.load_results(out), plan)
 
 
 def _start_workers(tasks: list[Task], execution: Execution) -> Workers:
     if execution.scheduler:
         return ClusterWorkers(execution.scheduler, execution.timeout, tasks, say)
     return LocalWorkers(min(execution.jobs or usable_cores(), len(tasks)), execution.timeout)
+
+
+def _verified(plan: Plan, stored: Results, execution: Execution, workers: Workers) -> tuple[Check, Stored]:
+    """What is found out about the stored rows, and those that may be reused."""
+    declared = declared_changes(plan, stored)
+    rows = _without(stored.rows, declared)
+    _try_new_metrics(plan, rows, execution, workers)
+    check = spot_check(plan, rows, len(stored.runs), partial(_outcomes, workers))
+    kept = Stored(stored_rows(_without(rows, check.outdates + _of_failed(check))))
+    check.outdates[:0] = declared
+    _tell(check)
+    return check, kept
 
 
 def _outcomes(workers: Workers, tasks: list[Task]) -> list[tuple[Step, Outcome]]:
@@ -88,7 +103,9 @@ def _try_new_metrics(plan: Plan, rows: pd.DataFrame, execution: Execution, worke
     """An error row has no label map, so a slip in a new metric would cost all those that were saved."""
     if all(own.name in rows for own in next(plan.steps).metrics):
         return
-    steps = (step for task in remaining(plan.tasks, Stored(rows), execution) for step in task.steps)
+    steps = (
+        step for task in remaining(plan.tasks, Stored(stored_rows(rows)), execution) for step in task.steps
+    )
     step = next((one for one in steps if isinstance(one.labels, Existing) and not one.labels.digest), None)
     if step:
         (_, plain), (_, scored) = _outcomes(workers, [Task((replace(step, metrics=()), step))])
@@ -112,8 +129,8 @@ def _without(rows: pd.DataFrame, outdates: list[Outdating]) -> pd.DataFrame:
     return rows
 
 
-def _tell(outdates: list[Outdating], check: Check) -> None:
-    for why in dict.fromkeys(one["why"] for one in outdates + check.outdates):
+def _tell(check: Check) -> None:
+    for why in dict.fromkeys(one["why"] for one in check.outdates):
         say(f"{why}, so those stored rows are outdated.")
     for name in sorted(check.random):
         say(f"{name} is random: it differs from itself. Its rows are kept while its files stay the same.")

@@ -4,8 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-
-import pandas as pd
+from typing import TYPE_CHECKING
 
 from superbench.execution.segmenters.base import Variant
 from superbench.execution.segmenters.builtin import BuiltIn
@@ -19,6 +18,9 @@ from superbench.store.current import Outdating, identity_parts, metric_versions,
 from superbench.store.migration import UNRECORDED
 from superbench.store.reading import Results
 from superbench.store.schema import Record, Row
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 # No change of a label map is likely to leave all of these as they were.
 _COMPARED = ("n", "pieces", "ASA", "CD", "CO", "SRC", "EV")
@@ -66,6 +68,8 @@ def _changed_images(plan: Plan, rows: pd.DataFrame) -> Iterator[Outdating]:
 
 
 def _changed_methods(plan: Plan, stored: Results) -> Iterator[Outdating]:
+    import pandas as pd
+
     for name, variants in _variants(plan).items():
         rows = stored.rows[stored.rows["method"] == name]
         known = pd.Series(

@@ -1,12 +1,14 @@
 """Chooses, among all the rows that a folder ever stored, those that still hold."""
 
 from collections.abc import Mapping, Sequence
-from typing import TypedDict
+from typing import TYPE_CHECKING, TypedDict
 
 import numpy as np
-import pandas as pd
 
 from superbench.store.schema import KEY, Record, score_columns
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 type Selection = Mapping[str, Sequence[object]]  # The rows that have one of these values in each column.
 

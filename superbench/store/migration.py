@@ -3,12 +3,15 @@
 import hashlib
 import re
 from pathlib import Path
+from typing import TYPE_CHECKING
 from urllib.parse import quote
 
-import pandas as pd
 import pyarrow as pa
 
 from superbench.store.schema import IMPORTED, LABELS, Record, Row, schema_for
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 # It starts a digest that cannot be made again: that of a user's method, or of an imported label map.
 UNRECORDED = "unrecorded:"

@@ -1,9 +1,8 @@
 """Opens one results folder or snapshot, also while a run is writing to it."""
 
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-import pandas as pd
 import pyarrow as pa
 
 from superbench.store.current import current_rows
@@ -11,6 +10,9 @@ from superbench.store.encoding import Damaged, decode_line, decode_table
 from superbench.store.journal import read_journal
 from superbench.store.migration import migrated_record, migrated_rows
 from superbench.store.schema import JOURNALS, ROWS, RUNS, Record, schema_for
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class Results(NamedTuple):

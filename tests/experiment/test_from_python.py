@@ -46,3 +46,19 @@ def test_a_script_needs_no_main_guard(tmp_path):
 def test_a_mistake_raises():
     with pytest.raises(ValueError, match="unknown key 'limt'"):
         run(methods="grid", limt=1)
+
+
+def test_work_in_a_new_folder_does_not_wait_for_pandas():
+    script = """
+import inspect, sys, superbench
+from superbench.experiment import running
+
+def stop(*_):
+    sys.exit("pandas" in sys.modules)
+
+running.RunWriter = stop
+inspect.signature(superbench.run)
+superbench.run("scenes", "grid", 4, jobs=1)
+sys.exit("it never came to saving")
+"""
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
