@@ -89,7 +89,7 @@ class Scores:
         setting, firsts = group_numbers(rows, _SETTING)
         first, ok = rows.iloc[firsts], (rows["status"] == "ok").to_numpy()
         self.lineup = lineup or line_up(first, self.presentation)
-        self.images: list[str] = list(names)
+        self.images: list[str] = names.tolist()
         self.splits: list[str] = sorted(rows["split"].unique())
         self.annotators = np.zeros(len(names))
         np.fmax.at(self.annotators, image, numbers(rows, "annotators"))

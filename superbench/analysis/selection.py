@@ -187,7 +187,8 @@ def with_run_notes(frame: pd.DataFrame, runs: list[Run]) -> pd.DataFrame:
 
 
 def _images(frame: pd.DataFrame) -> dict[str, set[str]]:
-    return {str(name): set(images.unique()) for name, images in frame.groupby("dataset")["image"]}
+    datasets, images = frame["dataset"], frame["image"]
+    return {name: set(images[datasets == name].unique().tolist()) for name in sorted(datasets.unique())}
 
 
 def _equal_to_any(values: pd.Series, wanted: Sequence[object], option: str) -> NDArray[np.bool_]:

@@ -105,7 +105,7 @@ def with_failed_starts(rows: pd.DataFrame, runs: list[Record]) -> pd.DataFrame:
         if failure := run.get("failure"):
             failures |= {(failure["column"], name): failure["error"] for name in failure["names"]}
     for (column, name), error in failures.items():
-        failed = rows[column] == name
+        rows, failed = rows.copy(), rows[column] == name
         rows.loc[failed, score_columns(rows.columns)] = np.nan
         rows.loc[failed, ["status", "error"]] = ["error", f"the last run could not start: {error}"]
     return rows

@@ -24,15 +24,25 @@ class Damaged(InputError):
         self.path = path
 
 
+def _checksum(content: bytes) -> tuple[bytes, int]:
+    """The right checksum, and where it starts. The content may be large, and is not copied."""
+    start = content.rindex(_MARK) + len(_MARK)
+    digest = hashlib.sha256(memoryview(content)[:start])
+    digest.update(_BLANK + content[start + len(_BLANK) :])
+    return digest.hexdigest().encode(), start
+
+
 def _sealed(content: bytes) -> bytes:
-    before, _, after = content.rpartition(_MARK)
-    after = after[len(_BLANK) :]
-    checksum = hashlib.sha256(before + _MARK + _BLANK + after).hexdigest()
-    return before + _MARK + checksum.encode() + after
+    checksum, start = _checksum(content)
+    return content[:start] + checksum + content[start + len(checksum) :]
+
+
+def _has_checksum(content: bytes) -> bool:
+    return content.rfind(_MARK) >= 0  # It is near the end.
 
 
 def _check_sum(content: bytes, path: Path) -> None:
-    if _MARK in content and _sealed(content) != content:
+    if _has_checksum(content) and not content.startswith(*_checksum(content)):
         raise Damaged(path, "its checksum does not match")
 
 
@@ -43,7 +53,7 @@ def _checked_format(stated: object, content: bytes, path: Path) -> int:
         raise InputError(
             f"{path} is in results format {version}; this superbench reads up to {FORMAT}. Upgrade it"
         )
-    if version > 1 and _MARK not in content:
+    if version > 1 and not _has_checksum(content):
         raise Damaged(path, "it has no checksum")
     return version
 
@@ -93,10 +103,10 @@ def decode_table(path: Path) -> tuple[pa.Table, list[Record], int]:
     """The rows of a Parquet file, the records in it, and its format."""
     _check_sum(content := path.read_bytes(), path)
     try:
-        with pq.ParquetFile(pa.BufferReader(content)) as parquet:
+        with pq.ParquetFile(pa.BufferReader(content), binary_type=pa.large_binary()) as parquet:
             metadata = parquet.metadata.metadata or {}
             version = _checked_format(metadata.get(FORMAT_KEY.encode(), b"").decode(), content, path)
             records = json.loads(metadata.get(RUNS_KEY.encode(), b"[]"))
-            return parquet.read(use_threads=False).replace_schema_metadata(), records, version
+            return parquet.read().replace_schema_metadata(), records, version
     except (pa.ArrowException, OSError, UnicodeError, json.JSONDecodeError) as error:
         raise Damaged(path, "it is no whole Parquet file") from error

@@ -63,6 +63,8 @@ def _read_table(file: Path, folder: Path | None) -> tuple[pa.Table, list[Record]
 
 
 def _as_frame(tables: list[pa.Table]) -> pd.DataFrame:
-    """A file without some metric's column gets NaN in it."""
+    """A file without some metric's column gets NaN in it. Columns are not copied, so may be read-only."""
     schema = schema_for(name for table in tables for name in table.column_names)
-    return pa.concat_tables([schema.empty_table(), *tables], promote_options="default").to_pandas()
+    # An empty chunk would make Arrow copy whole columns whenever some rows are picked.
+    whole = pa.concat_tables([pa.Table.from_batches([], schema), *tables], promote_options="default")
+    return whole.to_pandas(split_blocks=True)

@@ -30,7 +30,7 @@ KEY = list(Key._fields)
 GRID_SCORES = list(GRID_COLUMNS.values())
 TIMES = ["seconds", "cpu_seconds"]
 
-_TEXT, _REAL = pa.string(), pa.float64()
+_TEXT, _REAL = pa.large_string(), pa.float64()  # The types that pandas takes as they are.
 _BEFORE_SCORES = {
     **dict.fromkeys(("dataset", "split", "image", "image_digest"), _TEXT),
     **dict.fromkeys(("method", "params", "settings", "title", "identity"), _TEXT),

@@ -16,6 +16,13 @@ _JOINED_KEY = [*KEY, "protocol_version"]
 _OTHER_LABELS = 1e-4  # In compactness. It allows for scores that were rounded to four decimals.
 
 
+class _Metrics(dict[str, Metric]):
+    """pandas copies a frame's `attrs` deeply at every step, which frozen metrics do not need."""
+
+    def __deepcopy__(self, _: object) -> _Metrics:
+        return _Metrics(self)
+
+
 def load_results(*sources: str | Path) -> pd.DataFrame:
     """Load results, one row per image and setting.
 
@@ -41,7 +48,7 @@ def load_results(*sources: str | Path) -> pd.DataFrame:
     >>> rows.query("dataset == 'bsds500'")["image"].nunique()
     200
     """
-    return load_sources(*sources)[0]
+    return load_sources(*sources)[0].copy()
 
 
 def load_runs(*sources: str | Path) -> list[Record]:
@@ -52,7 +59,7 @@ def load_runs(*sources: str | Path) -> list[Record]:
 
 
 def load_sources(*sources: str | Path) -> tuple[pd.DataFrame, list[Record]]:
-    """What `load_results` and `load_runs` return, from one reading."""
+    """What `load_results` and `load_runs` return, from one reading. The rows may be read-only."""
     parts = {str(source): _read(source) for source in sources}
     rows, runs, notes = next(iter(parts.values()), None) or (as_table([]).to_pandas(), [], [])
     for label, part in list(parts.items())[1:]:
@@ -156,4 +163,4 @@ def _renamed(part: Results, column: str, names: set[str], label: str, keys: tupl
 def _metrics(rows: pd.DataFrame, runs: list[Record]) -> dict[str, Metric]:
     """The built-in metrics, and the users' own as their last runs declared them."""
     declared = {name: Metric(**fields) for run in runs for name, fields in run.get("metrics", {}).items()}
-    return METRICS | {name: metric for name, metric in declared.items() if name in rows}
+    return _Metrics(METRICS | {name: metric for name, metric in declared.items() if name in rows})

@@ -15,7 +15,7 @@ from superbench.store.schema import KEY, as_table, schema_for
 from superbench.store.writing import RunWriter
 
 SCHEMA = schema_for()
-_BLANK = {field.name: "" for field in SCHEMA if field.type == "string"}
+_BLANK = {field.name: "" for field in SCHEMA if field.type == "large_string"}
 
 
 def row(**changes):
@@ -31,6 +31,15 @@ def store(folder, *runs, record=None):
         with RunWriter(folder, {"planned": {}} | (record or {})) as writer:
             writer.add(rows)
     return load_results(folder)
+
+
+def test_loaded_rows_can_be_changed(tmp_path):
+    save_snapshot(store(tmp_path, [row()]), [], tmp_path / "saved.parquet")
+    for source in (tmp_path, tmp_path / "saved.parquet"):
+        frame = load_results(source)
+        frame.loc[0, ["k", "BR"]] = [7, 0.25]
+        frame.head().attrs["metrics"].clear()
+        assert (frame["k"][0], frame["BR"][0]) == (7, 0.25) and "BR" in frame.attrs["metrics"]
 
 
 def test_pandas_opens_the_rows_and_ids_stay_text(tmp_path):
