@@ -48,12 +48,13 @@ def tiff_raster(tiff: TiffFile, channel_axis: int | None) -> Raster:
             pixels = channels_last(
                 parts[0].asarray() if len(parts) == 1 else np.stack([part.asarray() for part in parts])
             )
+        invalid = invalid | _masked(tiff, (height, width))
         if not colours:
             if planes:
                 return pixels
             return (np.where(invalid, np.int64(-1), pixels) if invalid.any() else pixels)[..., 0]
         shown = _colours(page, pixels)
-        missing = invalid | _no_data(pixels, nodata, alphas) | _masked(tiff, (height, width))
+        missing = invalid | _no_data(pixels, nodata, alphas)
         if not np.any(missing):
             return shown
         if shown.shape != pixels.shape:

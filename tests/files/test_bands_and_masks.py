@@ -157,6 +157,14 @@ def test_mask_page_and_a_maps_alpha_are_outside(tmp_path, tif, photo):
     np.testing.assert_array_equal(load_image(path).mask, DISC)
 
 
+def test_a_label_maps_mask_page_gives_unknown_pixels(tmp_path):
+    labels = (np.indices(DISC.shape)[1] // 20).astype(np.uint8)
+    with tifffile.TiffWriter(tmp_path / "a.tif") as tiff:
+        tiff.write(labels, metadata=None)
+        tiff.write(DISC, photometric="mask", subfiletype=4, metadata=None)
+    np.testing.assert_array_equal(read_labels(tmp_path / "a.tif"), np.where(DISC, labels.astype(int), -1))
+
+
 def test_a_maps_band_that_gdal_marked_as_alpha_is_a_band(tif, photo):
     image = load_image(tif(np.dstack([photo, photo[::-1, :, 0]]), extrasamples=[2], extratags=GEO_TAGS))
     assert len(image.bands) == 4 and image.mask is None
