@@ -28,6 +28,8 @@ DETECTORS = "--dataset bsds500 --k 1200 " + _methods(
     "leaf", "avfs:", "avfs:edges=none,prewitt,canny,ucm,leaf,gt"
 )
 PFS_RIVALS = _methods("pfs:", "slic", "lsc", "snic", "rps", "ncut", "turbopixels", "fh")
+# A variant would otherwise get any colour, such as the other method's.
+PFS_CURVES = f"{PFS_RIVALS} --colour lsc:ratio=0.075=#E69F00 --colour snic:compactness=10=#CC79A7"
 TABLE_1 = f"--dataset bsds500 --k 400,1200 --m 1 {REGULAR}"
 TABLE_2 = f"--dataset bsds500 --k 400,1200 --m 0.1 {IRREGULAR}"
 TABLE_3 = f"--dataset sbd --k 400,1200 {REGULAR}"
@@ -65,8 +67,8 @@ FIGURES = {
         "figure-14": (f"--dataset sbd {REGULAR}", "sbd-avfs-count"),
     },
     "pfs-paper": {
-        "figure-7": (PFS_RIVALS, "bsds500-pfs-count"),
-        "figure-7-test-split": (f"{PFS_RIVALS} --split test", "bsds500-pfs-count"),
+        "figure-7": (PFS_CURVES, "bsds500-pfs-count"),
+        "figure-7-test-split": (f"{PFS_CURVES} --split test", "bsds500-pfs-count"),
     },
 }
 TIMES = {"avfs-paper": "--published", "pfs-paper": f"{PFS_RIVALS} --published"}
