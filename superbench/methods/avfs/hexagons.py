@@ -15,8 +15,11 @@ def _nearest_seeds(
     ys: np.ndarray, xs: np.ndarray, row_ys: np.ndarray, firsts: np.ndarray, width: int, labels: np.ndarray
 ) -> None:
     """Seed i of a row with c seeds lies at x = (i + shift)·width/c, where rows shift by ¼ and ¾ in turn."""
+    below = 0
     for y in range(ys.size):
-        below = np.searchsorted(row_ys, ys[y])
+        # Loading a kernel that calls np.searchsorted imports scipy.linalg, which takes 0.2 s.
+        while below < row_ys.size and row_ys[below] < ys[y]:
+            below += 1
         for x in range(xs.size):
             least = np.inf
             for row in range(max(below - 1, 0), min(below + 1, row_ys.size)):
