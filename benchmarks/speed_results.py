@@ -14,6 +14,7 @@ from PIL import Image
 from benchmarks.timing import Bench, command, timed, times_table
 from superbench.datasets import open_dataset
 from superbench.errors import InputError
+from superbench.metrics import METRICS
 from superbench.store import load_results, load_runs, save_snapshot
 from superbench.store.sources import locate
 
@@ -29,7 +30,7 @@ def _save_many_rows(source: Path, count: int, target: Path) -> None:
     many = rows.iloc[np.tile(np.arange(len(rows)), copies)].reset_index(drop=True)
     many["image"] += pd.Series([f"-{copy}" for copy in range(copies)]).repeat(len(rows)).to_numpy()
     random = np.random.default_rng(0)
-    for name in (*rows.attrs["metrics"], "seconds", "cpu_seconds"):  # Equal values would compress too well.
+    for name in (*METRICS, "seconds", "cpu_seconds"):  # Equal values would compress too well.
         many[name] *= random.uniform(0.99, 1, len(many))
     planned = {name: sorted(set(images)) for name, images in many.groupby("dataset")["image"]}
     save_snapshot(many, [run | {"planned": planned} for run in load_runs(source)], target)

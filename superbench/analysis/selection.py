@@ -74,7 +74,8 @@ def file_stem(*parts: object) -> str:
 
 def metrics_of(frame: pd.DataFrame) -> dict[str, Metric]:
     """The metrics that the rows have a column for, users' own included."""
-    return {name: metric for name, metric in frame.attrs.get("metrics", METRICS).items() if name in frame}
+    own = {name: Metric(**fields) for name, fields in frame.attrs.get("own_metrics", {}).items()}
+    return {name: metric for name, metric in (METRICS | own).items() if name in frame}
 
 
 def listed(items: Iterable[object], conjunction: str = "and") -> str:

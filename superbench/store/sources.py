@@ -5,7 +5,6 @@ from pathlib import Path
 import pandas as pd
 
 from superbench.errors import InputError
-from superbench.metrics import METRICS, Metric
 from superbench.store.current import identity_parts, with_failed_starts, without_other_versions
 from superbench.store.encoding import Damaged
 from superbench.store.reading import Results, read_folder, read_records, read_snapshots, visible
@@ -14,13 +13,6 @@ from superbench.store.schema import KEY, Record, as_table, is_results_folder
 _PUBLISHED = Path(__file__).parent.parent / "published"
 _JOINED_KEY = [*KEY, "protocol_version"]
 _OTHER_LABELS = 1e-4  # In compactness. It allows for scores that were rounded to four decimals.
-
-
-class _Metrics(dict[str, Metric]):
-    """pandas copies a frame's `attrs` deeply at every step, which frozen metrics do not need."""
-
-    def __deepcopy__(self, _: object) -> _Metrics:
-        return _Metrics(self)
 
 
 def load_results(*sources: str | Path) -> pd.DataFrame:
@@ -35,7 +27,7 @@ def load_results(*sources: str | Path) -> pd.DataFrame:
     -------
     pandas.DataFrame
         The latest attempt at each case. ``frame.attrs["notes"]`` says what older rows were left out, and
-        ``frame.attrs["metrics"]`` describes each metric's column.
+        ``frame.attrs["own_metrics"]`` holds what your own metrics declared.
 
     Raises
     ------
@@ -76,7 +68,8 @@ def load_sources(*sources: str | Path) -> tuple[pd.DataFrame, list[Record]]:
         rows = without_other_versions(rows.loc[place.index.sort_values()], notes, keep=0)
         rows = rows.loc[place.sort_values().index].reset_index(drop=True)
     runs = list({run["id"]: run for run in runs}.values())
-    rows.attrs = {"notes": notes, "metrics": _metrics(rows, runs)}
+    own_metrics = {name: fields for run in runs for name, fields in run.get("metrics", {}).items()}
+    rows.attrs = {"notes": notes, "own_metrics": own_metrics}  # Plain data, as pandas saves it as JSON.
     return rows, runs
 
 
@@ -158,9 +151,3 @@ def _renamed(part: Results, column: str, names: set[str], label: str, keys: tupl
         f"{label} has another {name} than an earlier source; it is shown as {new[name]}." for name in new
     ]
     return Results(rows, runs, part.notes + notes)
-
-
-def _metrics(rows: pd.DataFrame, runs: list[Record]) -> dict[str, Metric]:
-    """The built-in metrics, and the users' own as their last runs declared them."""
-    declared = {name: Metric(**fields) for run in runs for name, fields in run.get("metrics", {}).items()}
-    return _Metrics(METRICS | {name: metric for name, metric in declared.items() if name in rows})

@@ -8,7 +8,7 @@ from superbench import evaluate, segment
 from superbench.analysis.gate import Ruling, compare, overall, parse_tolerances
 from superbench.datasets import open_dataset
 from superbench.errors import InputError
-from superbench.metrics import METRICS, Metric
+from superbench.metrics import METRICS
 from superbench.store import load_results
 
 
@@ -81,7 +81,7 @@ def test_nothing_passes_by_omission(baseline):
 
 def test_the_columns_of_the_baseline_are_compared_and_no_others(baseline):
     own = baseline.assign(leak=0.5)
-    own.attrs["metrics"] = METRICS | {"leak": Metric("Leak", higher_is_better=False, tolerance=0.1)}
+    own.attrs["own_metrics"] = {"leak": {"title": "Leak", "higher_is_better": False, "tolerance": 0.1}}
     assert outcome(own.assign(leak=0.55), own) is Ruling.HOLDS
     assert outcome(own.assign(leak=0.65), own) is Ruling.REGRESSED
     assert outcome(baseline, own) is Ruling.INCOMPARABLE

@@ -10,7 +10,6 @@ from superbench.analysis.presentation import Contender, Presentation
 from superbench.analysis.scores import score_conditions
 from superbench.errors import InputError
 from superbench.methods import METHODS
-from superbench.metrics import METRICS, Metric
 from superbench.report.figures.curves import Drafts
 from superbench.report.figures.figure import AxisPair
 from superbench.report.figures.styles import assign_styles
@@ -72,7 +71,7 @@ def test_chosen_axes_run_along_k_unless_the_users_method_swept_only_m():
 
 def test_a_users_metric_is_an_axis_and_a_method_without_it_is_named():
     frame = together(rows("mine", rough=0.3), rows())
-    frame.attrs["metrics"] = METRICS | {"rough": Metric("Roughness", higher_is_better=False, tolerance=0)}
+    frame.attrs["own_metrics"] = {"rough": {"title": "Roughness", "higher_is_better": False, "tolerance": 0}}
     (figure,) = drafts(frame).chosen([AxisPair("n", "rough")])
     assert figure.axis_label("rough") == "rough (lower is better)"
     assert [curve.label for curve in figure.curves] == [

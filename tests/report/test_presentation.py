@@ -8,7 +8,6 @@ from report_rows import rows, saved, superbench, tabled, together
 
 from superbench.analysis.blocks import Equal
 from superbench.errors import InputError
-from superbench.metrics import METRICS, Metric
 from superbench.report.tables.building import TableOptions, build_tables
 from superbench.report.tables.formats import to_markdown
 
@@ -70,7 +69,7 @@ def test_a_slip_is_an_error_that_names_the_option(table, options):
 
 def test_a_users_metric_has_a_column_a_direction_and_a_winner():
     frame = together(rows(leak=30.0), rows("slic", leak=20.0), rows("sh"))
-    frame.attrs["metrics"] = METRICS | {"leak": Metric("Leak", higher_is_better=False, tolerance=1)}
+    frame.attrs["own_metrics"] = {"leak": {"title": "Leak", "higher_is_better": False, "tolerance": 1}}
     assert tabled(frame)["leak_best"].tolist() == ["", "win", ""]
     assert "| leak↓ |" in to_markdown(build_tables(frame, TableOptions()))
 

@@ -38,8 +38,15 @@ def test_loaded_rows_can_be_changed(tmp_path):
     for source in (tmp_path, tmp_path / "saved.parquet"):
         frame = load_results(source)
         frame.loc[0, ["k", "BR"]] = [7, 0.25]
-        frame.head().attrs["metrics"].clear()
-        assert (frame["k"][0], frame["BR"][0]) == (7, 0.25) and "BR" in frame.attrs["metrics"]
+        assert (frame["k"][0], frame["BR"][0]) == (7, 0.25)
+
+
+def test_pandas_can_save_loaded_rows(tmp_path):
+    declared = {"Leak": {"title": "Leak", "higher_is_better": False, "tolerance": 0.1}}
+    frame = store(tmp_path / "run", [row()], record={"metrics": declared})
+    frame.to_parquet(tmp_path / "mine.parquet")
+    saved = pd.read_parquet(tmp_path / "mine.parquet")
+    assert saved.equals(frame) and saved.attrs["own_metrics"] == declared
 
 
 def test_pandas_opens_the_rows_and_ids_stay_text(tmp_path):
