@@ -24,8 +24,8 @@ def first_run(bench: Bench) -> str:
     folder, limit = bench.folder, _FIRST_RUN_SECONDS
     run = partial(command, folder, "run --out", NUMBA_CACHE_DIR=str(folder / "kernels"))
     if earlier := bench.options.earlier:
-        copy = folder / "earlier"
-        compileall.compile_dir(shutil.copytree(earlier / "superbench", copy / "superbench"), quiet=1)
+        copy = shutil.copytree(earlier, folder / "earlier", ignore=shutil.ignore_patterns(".*", "results"))
+        compileall.compile_dir(copy / "superbench", quiet=1)
         limit = timed(run("theirs", PYTHONPATH=str(copy), NUMBA_CACHE_DIR=str(copy / "kernels")))
     cold, warm = timed(run("cold")), timed(run("warm"))
     finished, usage = bench.best(run("warm"), command(folder, "--help"))
