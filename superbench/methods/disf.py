@@ -79,7 +79,7 @@ def _grow(
     """Costs are squared. Offers at the current cost, the usual tie, wait first-in first-out in `level`."""
     for seed in range(seeds.size):
         labels[seeds[seed]], records[seeds[seed], COST], level[seed] = seed, 0, seeds[seed]
-    cursor, head, tail, stride = (0, 0, 0), 0, seeds.size, shape[1] + 2
+    cursor, head, tail, stride = (0, 0), 0, seeds.size, shape[1] + 2
     for _ in range(shape[0] * shape[1]):
         if head < tail:
             pixel = level[u32(head)]

@@ -54,7 +54,7 @@ def _grow(
     queue: Queue,
 ) -> None:
     """Only a pixel's best offer can win, so a worse one is never queued."""
-    cursor, stride = (0, 0, 0), shape[1] + 2
+    cursor, stride = (0, 0), shape[1] + 2
     offered, costs = np.empty(4, u32), np.empty(4, f32)
     for label in range(seeds.size):
         labels[seeds[label]], records[seeds[label], COST] = label, 0

@@ -41,15 +41,28 @@ def put(buckets: Buckets, bucket: int, pixel: int) -> None:
 
 
 @inline
-def take(buckets: Buckets, bucket: int, slot: int) -> tuple[int, int, int]:
-    """The next pixel, its bucket, and the slot from which to read on. There must be one."""
-    slots, ends = buckets
-    while slot == ends[u64(bucket)]:
-        bucket += 1
-        slot = bucket * _CHUNK
+def first_slot(bucket: int) -> int:
+    """Where a bucket starts. It ends at its entry of `ends`."""
+    return bucket * _CHUNK
+
+
+@inline
+def read_slot(buckets: Buckets, slot: int) -> tuple[int, int]:
+    """A slot's pixel, and its bucket's next slot."""
+    slots = buckets.slots
     pixel = np.int64(slots[u64(slot)])
     slot += 1
-    return int(pixel), bucket, int(np.int64(slots[u64(slot)])) if slot & _LINK == _LINK else slot
+    return int(pixel), int(np.int64(slots[u64(slot)])) if slot & _LINK == _LINK else slot
+
+
+@inline
+def take(buckets: Buckets, bucket: int, slot: int) -> tuple[int, int, int]:
+    """The next pixel, its bucket, and the slot from which to read on. There must be one."""
+    while slot == buckets.ends[u64(bucket)]:
+        bucket += 1
+        slot = first_slot(bucket)
+    pixel, slot = read_slot(buckets, slot)
+    return pixel, bucket, slot
 
 
 @inline

@@ -101,9 +101,14 @@ def _assign_rows(
     labels: np.ndarray,
     distances: np.ndarray,
 ) -> None:
+    cleared = start  # Rows are cleared just before their first window, so that they are in the cache for it.
     for k in range(len(centres)):
         centre = centre_of(centres, k)
         top, left, bottom, right = window_of(lab, centre, reach)
+        while cleared < (min(bottom, stop) if k < len(centres) - 1 else stop):
+            for x in range(distances.shape[1]):
+                distances[np.uintp(cleared), x] = np.inf
+            cleared += 1
         for first in range(max(top, start), min(bottom, stop), _STRIP):
             for x in range(left, right, LANES):
                 outside = where(before(x, right), 0, np.inf)
@@ -122,5 +127,4 @@ def assign(
 
     Ties go to the lower index. A pixel that no window covers keeps its label, at an infinite distance.
     """
-    distances.fill(np.inf)
     over_range(_assign_rows, len(labels), lab, centres, reach, weight, labels, distances)

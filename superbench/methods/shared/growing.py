@@ -11,6 +11,7 @@ import numpy as np
 from superbench.kernels.heap import pack, pop, push, value_of
 from superbench.kernels.jit import inline
 from superbench.kernels.simd import prefetch, prefetch_around
+from superbench.methods.shared.buckets import Buckets, empty_buckets, first_slot, put, read_slot
 
 f32 = np.float32
 u32: Any = np.uint32
@@ -19,20 +20,18 @@ COST = 3  # The column of a pixel's record that follows its colour.
 SETTLED = f32(-1)  # The cost of a pixel that has its final label. No offer can beat it.
 _BUCKET_SHIFT = 14
 
-# The heap's size, the last entry used, and the last bucket that was moved to the heap.
-Cursor = tuple[int, int, int]
+# The heap's size, and the last bucket that was moved to the heap.
+Cursor = tuple[int, int]
 
 
 class Queue(NamedTuple):
     heap: np.ndarray
-    heads: np.ndarray  # Each bucket's newest entry, or 0.
-    entries: np.ndarray  # A pixel, and the entry before it in its bucket.
+    buckets: Buckets
 
 
 def empty_queue(capacity: int) -> Queue:
-    """A queue for that many offers in all. Its cursor starts as (0, 0, 0)."""
-    heads = np.zeros(1 << (31 - _BUCKET_SHIFT), u32)
-    return Queue(np.empty(capacity, np.int64), heads, np.empty((capacity + 1, 2), u32))
+    """A queue for that many offers in all. Its cursor starts as (0, 0)."""
+    return Queue(np.empty(capacity, np.int64), empty_buckets(1 << (31 - _BUCKET_SHIFT), capacity))
 
 
 def framed_records(colours: np.ndarray) -> np.ndarray:
@@ -73,15 +72,14 @@ def squared_difference(records: np.ndarray, pixel: int, colour: tuple[f32, ...])
 @inline
 def enqueue(queue: Queue, cursor: Cursor, cost: f32, pixel: int) -> Cursor:
     """Queue a pixel whose record has just taken this lower cost."""
-    (heap, heads, entries), (size, used, opened) = queue, cursor
+    (heap, buckets), (size, opened) = queue, cursor
     bucket = u32(f32(cost).view(np.int32) >> _BUCKET_SHIFT)
     if bucket <= opened:
         push(heap, size, pack(cost, pixel))
         size += 1
     else:
-        used += 1
-        entries[u32(used), 0], entries[u32(used), 1], heads[bucket] = pixel, heads[bucket], used
-    return size, used, opened
+        put(buckets, bucket, pixel)
+    return size, opened
 
 
 @inline
@@ -89,7 +87,7 @@ def dequeue(
     queue: Queue, cursor: Cursor, records: np.ndarray, labels: np.ndarray, stride: int
 ) -> tuple[int, Cursor]:
     """The unsettled pixel of least cost, and of lowest index among equals. One must be queued."""
-    (heap, heads, entries), (size, used, opened) = queue, cursor
+    (heap, buckets), (size, opened) = queue, cursor
     pixel = u32(0)  # A corner of the frame.
     while records[pixel, COST] == SETTLED:
         if size:
@@ -98,9 +96,9 @@ def dequeue(
             continue
         opened += 1
         # A bucket's pixels lie all over the image. The empty heap lists them while their records arrive.
-        entry, listed = heads[u32(opened)], 0
-        while entry:
-            heap[u32(listed)], entry = entries[entry, 0], entries[entry, 1]
+        slot, listed = first_slot(opened), 0
+        while slot != buckets.ends[u32(opened)]:
+            heap[u32(listed)], slot = read_slot(buckets, slot)
             prefetch(records, heap[u32(listed)] * records.shape[1])
             listed += 1
         for index in range(listed):
@@ -110,4 +108,4 @@ def dequeue(
                 prefetch_around(records, waiting, stride, records.shape[1])
                 push(heap, size, pack(records[waiting, COST], waiting))
                 size += 1
-    return pixel, (size, used, opened)
+    return pixel, (size, opened)
