@@ -35,10 +35,14 @@ def vector_kernel[Function: Callable[..., Any]](function: Function) -> Function:
 
 
 def helper[Function: Callable[..., Any]](function: Function) -> Function:
-    """Compile a function that only compiled code calls."""
+    """Compile a function that only compiled code calls. Arithmetic on `Lanes` needs `inline` instead.
+
+    A caller that was just compiled runs the helper's own code, and one from the cache its own copy. The two
+    may fuse different multiply-adds, and so round differently.
+    """
     return cast(Function, numba.njit(**_HELPER_OPTIONS)(function))
 
 
 def inline[Function: Callable[..., Any]](function: Function) -> Function:
-    """A `helper` that is always inlined. For small functions in hot loops."""
+    """A `helper` that is always inlined. For small functions in hot loops, and for `Lanes`."""
     return cast(Function, numba.njit(forceinline=True, **_HELPER_OPTIONS)(function))

@@ -7,7 +7,7 @@ With w = a/length for a pair, the planes hold w² and the flux w·p, which saves
 
 import numpy as np
 
-from superbench.kernels.jit import helper, inline
+from superbench.kernels.jit import inline
 from superbench.kernels.simd import LANES, Lanes, load, repeat, square_root, store
 
 # The planes: g, div p − g/θ, the sum of a pixel's own fluxes, w² for `PAIR_STEPS`, and eight fluxes.
@@ -65,7 +65,7 @@ def _divergence(tile: np.ndarray, i: int, pitch: int, steps: tuple[int, int, int
     return divergence
 
 
-@helper
+@inline
 def denoise_tile(tile: np.ndarray, rows: int, stride: int, theta: np.float32, step_count: int) -> None:
     """Approach argmin_v ATV(v) + ‖v − g‖²/2θ. Reads TARGET and WEIGHTS, and leaves −v/θ in POTENTIAL."""
     first, pitch = tile_layout(rows, stride)

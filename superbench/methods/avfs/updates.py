@@ -5,7 +5,7 @@ V is never stored, and U shares its array with Z = V − Y, which is all that (1
 
 import numpy as np
 
-from superbench.kernels.jit import helper, inline, kernel
+from superbench.kernels.jit import inline, kernel
 from superbench.kernels.simd import (
     LANE_INDEX,
     LANES,
@@ -49,7 +49,7 @@ def _extent(boxes: np.ndarray, k: int) -> tuple[int, int, int, int]:
     return boxes[k, 0], left, boxes[k, 1] - boxes[k, 0], (boxes[k, 3] - left + LANES - 1) // LANES * LANES
 
 
-@helper
+@inline
 def _copy_weights(tile: np.ndarray, boxes: np.ndarray, k: int, weights: np.ndarray) -> None:
     """Copy a window's w², with 0 for every pair that leaves it."""
     top, x0, rows, stride = _extent(boxes, k)
@@ -64,7 +64,7 @@ def _copy_weights(tile: np.ndarray, boxes: np.ndarray, k: int, weights: np.ndarr
                 store(tile, target + y * stride, where(inside, load_ahead(weights, source + y * width), 0))
 
 
-@helper
+@inline
 def _update_centre(
     squares: np.ndarray, boxes: np.ndarray, k: int, planes: np.ndarray, centres: np.ndarray
 ) -> None:

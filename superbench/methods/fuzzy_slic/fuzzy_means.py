@@ -5,7 +5,7 @@ Planes and labels are padded, as in `centres`.
 
 import numpy as np
 
-from superbench.kernels.jit import helper, inline, kernel
+from superbench.kernels.jit import inline, kernel
 from superbench.kernels.simd import LANES, Lanes, load, load_ahead, repeat, store, total, where
 from superbench.methods.shared.centres import before, centre_of, offsets, relabel, squared_length, window_of
 
@@ -34,7 +34,7 @@ def sum_closeness(
                 store(sums, index, load_ahead(sums, index) + closeness)
 
 
-@helper
+@inline
 def _vote(
     lab: np.ndarray,
     centre: tuple[f32, ...],
