@@ -103,7 +103,8 @@ def with_failed_starts(rows: pd.DataFrame, runs: list[Record]) -> pd.DataFrame:
             for name in run.get(key, ()):
                 failures.pop((column, name), None)
         if failure := run.get("failure"):
-            failures |= {(failure["column"], name): failure["error"] for name in failure["names"]}
+            names = failure.get("names") or [failure["name"]]  # Some stored records have the latter.
+            failures |= {(failure["column"], name): failure["error"] for name in names}
     for (column, name), error in failures.items():
         rows, failed = rows.copy(), rows[column] == name
         rows.loc[failed, score_columns(rows.columns)] = np.nan

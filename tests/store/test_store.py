@@ -253,3 +253,10 @@ def test_recall_from_before_the_void_rule_shares_no_column_with_later_recall(tmp
         [row(method="b", unknown=0.1), row(method="b", image="8", unknown=0)],
     )
     np.testing.assert_array_equal(frame["BR"], [np.nan, 0.5, 0.5, 0.5])
+
+
+def test_a_failure_that_was_stored_with_one_name_opens(tmp_path):
+    store(tmp_path, [row()])
+    failure = {"column": "method", "name": row()["method"], "error": "no such module"}
+    frame = store(tmp_path, [], record={"failure": failure})
+    assert list(frame["status"]) == ["error"] and "no such module" in frame["error"][0]
