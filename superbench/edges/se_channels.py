@@ -46,12 +46,6 @@ def feature_offsets(columns: int) -> np.ndarray:
 
 
 @inline
-def feature_value(flat: np.ndarray, origin: np.uint64, offsets: np.ndarray, feature: np.uint16) -> np.int64:
-    """One feature, from −255 to 255, of the patch whose first cell is `flat[origin]`."""
-    return np.int64(flat[origin + offsets[feature, 0]]) - np.int64(flat[origin + offsets[feature, 1]])
-
-
-@inline
 def _mirrored(index: int, length: int) -> int:
     return max(min(index, 2 * length - 1 - index), -1 - index)
 

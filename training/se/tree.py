@@ -4,7 +4,6 @@ import numba
 import numpy as np
 from scipy.ndimage import distance_transform_edt
 
-from superbench.edges.se_channels import feature_value
 from superbench.edges.se_votes import MAX_SEGMENTS, SIDE
 from training.se.samples import Samples
 
@@ -39,7 +38,8 @@ def _feature_table(
     table = np.empty((len(origins), len(features)), np.int16)
     for i, origin in enumerate(origins):
         for j in range(len(features)):
-            table[i, j] = feature_value(flat, origin, offsets, features[j])
+            high, low = offsets[features[j], 0], offsets[features[j], 1]
+            table[i, j] = np.int64(flat[origin + high]) - np.int64(flat[origin + low])
     return table
 
 

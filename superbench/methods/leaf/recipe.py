@@ -68,9 +68,8 @@ def _prepare(recipe: Recipe, image: Image, embedding_weight: float, edge_scale: 
     )
     np.multiply(embedding, embedding_weight, out=planes[len(colours) :])
     # A pair's weight is exp(−s / edge_scale), for the lower strength s of its two pixels.
-    exponents = np.zeros((len(strength) + 2, strength.shape[1] + 2), np.float32)
-    np.multiply(strength, -1 / edge_scale, out=exponents[1:-1, 1:-1])
-    return Features(planes, combined_in_pairs(np.exp(exponents, out=exponents), np.maximum))
+    weights = np.exp(np.pad(strength, 1) * (-1 / edge_scale))
+    return Features(planes, combined_in_pairs(weights, np.maximum))
 
 
 def _segment(

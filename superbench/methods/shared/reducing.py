@@ -82,6 +82,7 @@ def _repeat_rows(
     start: int, stop: int, values: np.ndarray, tops: np.ndarray, lefts: np.ndarray, whole: np.ndarray
 ) -> None:
     wide, rows = values[start:stop].repeat(np.diff(lefts), axis=1), np.diff(tops[start : stop + 1])
+    # No index is out of range. In its default mode, `take` would fill a copy first.
     wide.take(np.arange(stop - start).repeat(rows), axis=0, out=whole[tops[start] : tops[stop]], mode="clip")
 
 
